@@ -1,0 +1,1 @@
+"""Color spaces, color names and tables of distinct colors."""

@@ -1,0 +1,120 @@
+"""Tables of distinct colors. Whatever depends only on color is worked out on these, not on pixels.
+
+A pixel is packed as red + green << 8 + blue << 16 + alpha << 24; a key is that without alpha.
+A table is an array of COUNTS, sorted by key. Weights are sums of alpha, so they are integers,
+and add up to the same bits in any order.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from gmmcolor.arrays import Array, Bytes, Floats, Ints
+
+PIXEL = np.dtype("<u4")
+COUNTS = np.dtype([("key", PIXEL), ("weight", "<i8")])
+OPAQUE = 255  # the weight of one whole pixel
+KEY_MASK = 0xFFFFFF
+CELLS = 16**3  # of a coarse histogram
+SORT_LIMIT = 3_000_000  # past this many entries, adding into a table of all colors is faster
+
+
+def pack(rgb: Bytes) -> Ints:
+    """Keys (N,) for colors (N, 3)."""
+    padded = np.zeros((len(rgb), 4), np.uint8)
+    padded[:, :3] = rgb
+    return padded.view(PIXEL)[:, 0]
+
+
+def unpack(keys: Ints) -> Bytes:
+    """Colors (N, 3) for keys (N,)."""
+    return np.ascontiguousarray(keys, PIXEL).view(np.uint8).reshape(-1, 4)[:, :3]
+
+
+def count_pixels(pixels: Ints) -> Array:
+    """The table for packed pixels (N,). Transparent ones are left out."""
+    ordered = np.sort(pixels)
+    ordered = ordered[ordered.searchsorted(PIXEL.type(KEY_MASK + 1)) :]
+    starts = run_starts(ordered)
+    distinct = ordered[starts]
+    weights = np.diff(starts, append=len(ordered)) * (distinct >> 24)
+    one_alpha = len(distinct) == 0 or distinct[0] >> 24 == distinct[-1] >> 24
+    return (_table if one_alpha else tabulate)(distinct & KEY_MASK, weights)
+
+
+def tabulate(keys: Ints, weights: Ints) -> Array:
+    """The table for keys in any order, with repeats."""
+    order = np.argsort(keys, kind="stable")  # quick on the sorted runs that it mostly gets
+    ordered = keys[order]
+    starts = run_starts(ordered)
+    return _table(ordered[starts], np.add.reduceat(weights[order], starts))
+
+
+def coarsen(table: Array) -> Array:
+    """The same weights on 16 levels a channel: 0, 17, ... 255."""
+    totals = np.bincount(cell_numbers(table["key"]), table["weight"], CELLS)  # exact below 2**53
+    used = np.flatnonzero(totals)
+    return _table(cell_keys()[used], totals[used])
+
+
+def cell_numbers(keys: Ints) -> Ints:
+    return (keys >> 4 & 0xF) | (keys >> 8 & 0xF0) | (keys >> 12 & 0xF00)
+
+
+def cell_keys() -> Ints:
+    cells = np.arange(CELLS, dtype=PIXEL)
+    return 17 * ((cells & 0xF) | (cells & 0xF0) << 4 | (cells & 0xF00) << 8)
+
+
+def mean_color(table: Array) -> Floats:
+    """Mean sRGB (3,), from 0 to 1."""
+    weights = table["weight"]
+    sums = [int(weights @ channel) for channel in unpack(table["key"]).T]
+    return np.array(sums) / (255 * int(weights.sum()))
+
+
+class Tally:
+    """A running sum of tables, in bounded memory."""
+
+    def __init__(self) -> None:
+        self._waiting: list[Array] = []
+        self._entries = 0
+        self._all_colors: Ints | None = None
+
+    def add(self, table: Array) -> None:
+        self._waiting.append(table)
+        self._entries += len(table)
+        if self._entries > SORT_LIMIT:
+            if self._all_colors is None:
+                self._all_colors = np.zeros(KEY_MASK + 1, np.int64)
+            for waiting in self._waiting:
+                np.add.at(self._all_colors, waiting["key"], waiting["weight"])
+            self._waiting.clear()
+
+    def total(self) -> Array:
+        if self._all_colors is not None:
+            keys = np.flatnonzero(self._all_colors != 0)
+            return _table(keys, self._all_colors[keys])
+        if len(self._waiting) <= 1:
+            return self._waiting[0] if self._waiting else np.empty(0, COUNTS)
+        keys, weights = (np.concatenate([t[f] for t in self._waiting]) for f in ("key", "weight"))
+        return tabulate(keys, weights)
+
+
+def merge(tables: Iterable[Array]) -> Array:
+    tally = Tally()
+    for table in tables:
+        tally.add(table)
+    return tally.total()
+
+
+def run_starts(ordered: Ints) -> Ints:
+    changes = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=changes[1:])
+    return np.flatnonzero(changes)
+
+
+def _table(keys: Ints, weights: Array) -> Array:
+    table = np.empty(len(keys), COUNTS)
+    table["key"], table["weight"] = keys, weights
+    return table

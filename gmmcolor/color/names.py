@@ -1,0 +1,114 @@
+"""Plain names for colors, and distinct colors for things that have none."""
+
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+
+from gmmcolor.arrays import Floats
+from gmmcolor.color.spaces import from_hex, from_srgb, to_hex, to_srgb
+
+# A name may have several typical colors. A color takes the name of the nearest, in Oklab.
+_TYPICAL = {
+    "black": "000000 101010 1a1a1a",
+    "dark gray": "333333 4d4d4d",
+    "gray": "6b6b6b 808080 999999",
+    "light gray": "b3b3b3 cccccc dddddd",
+    "white": "f2f2f2 ffffff",
+    "dark red": "4d0a0a 800f14 8b0000",
+    "red": "ff0000 d62828 b81d1d dc3c28",
+    "brick red": "a8432f 9a4545",
+    "salmon": "f58470 dd7a6a",
+    "pink": "ff8fb8 f55f9b",
+    "light pink": "ffc9d6 f0bcc0",
+    "dusty pink": "b9858c c79fa0",
+    "dark orange": "c25a10 b5622d",
+    "orange": "ff8000 ffa500 e8822e d98a45 f26419",
+    "peach": "ffc59e f2ad7c",
+    "dark brown": "2e1c10 47301c",
+    "brown": "8b4513 6f4a2a 8a6040 9c6a2f",
+    "gray brown": "5e5048 7d6e62 978879",
+    "tan": "c4a074 b08d62",
+    "beige": "e0d2b4 c9bda4",
+    "cream": "fbf2d3",
+    "gold": "d6a520 b8901f",
+    "yellow": "ffff00 ffd91a f0c832 dcd438",
+    "light yellow": "fcf592 efe08a",
+    "khaki": "aaa25f c4bd7c",
+    "olive": "808000 6d7032 8b8548",
+    "dark olive": "454a1e 585426",
+    "yellow green": "9acd32 b5e02e 8fa83a",
+    "dark green": "0d2b12 14501e 2c4a2a 006400",
+    "green": "008000 2e9e3e 3f7a35 5c9140 3caa50",
+    "bright green": "00ff00 00c800 45d445",
+    "light green": "98e698 a6cf8c cdeec2",
+    "gray green": "5c6e58 7f947a a3b39c",
+    "dark teal": "0f3d40 1f5558",
+    "teal": "008080 2a9d96 4a8a88",
+    "turquoise": "40d6c4 74c7bb",
+    "cyan": "00ffff 1fd0ee",
+    "pale blue": "cfe5f5 b7cde3 c8f0f2",
+    "light blue": "87c3eb 8fb0dc 62b0ee",
+    "blue": "0000ff 1f55d6 2878c8 3250c8 4a86d8 2a5fa5",
+    "steel blue": "4a7199 638db3",
+    "blue gray": "5a6878 7a8a9e 9aa8ba",
+    "slate": "2f3a48 414d60",
+    "dark blue": "000080 0c1a40 173670 1a1aa0",
+    "dark purple": "2e1040 4b1f63 4a2040",
+    "purple": "800080 7533a8 6a4a8e",
+    "violet": "8f3cf0 9268d6",
+    "lavender": "bba6e6 d9c9f2",
+    "mauve": "7d5a72 9a7a9a",
+    "magenta": "ff00ff d629a8 e060e0",
+    "crimson": "c2144f 8f1d48",
+}
+HUE_EMPHASIS = np.array([1.0, 1.8, 1.8])  # a wrong hue in a name jars more than a wrong lightness
+CLOSE_ENOUGH = 0.025  # a second-best name may be this much further off than the best
+
+
+@cache
+def _typical() -> tuple[list[str], Floats]:
+    pairs = [(name, code) for name, codes in _TYPICAL.items() for code in codes.split()]
+    colors = np.array([from_hex("#" + code) for _, code in pairs])
+    return [name for name, _ in pairs], from_srgb(colors, "oklab") * HUE_EMPHASIS
+
+
+def _fitting_names(rgb: Floats) -> list[str]:
+    names, colors = _typical()
+    distances = np.linalg.norm(colors - from_srgb(rgb, "oklab") * HUE_EMPHASIS, axis=1)
+    close = np.flatnonzero(distances <= distances.min() + CLOSE_ENOUGH)
+    return [names[index] for index in close[np.argsort(distances[close])]]
+
+
+def color_name(rgb: Floats) -> str:
+    return _fitting_names(rgb)[0]
+
+
+def unique_color_names(colors: Floats) -> list[str]:
+    """A different name for each sRGB color (K, 3). Earlier colors choose first."""
+    options = [_fitting_names(rgb) for rgb in colors]
+    best = [names[0] for names in options]
+    chosen: list[str] = []
+    for names in options:
+        free = (name for name in names if name not in chosen and name not in set(best) - {names[0]})
+        chosen.append(next(free, names[0]))
+    return numbered(chosen)
+
+
+def numbered(names: Iterable[str]) -> list[str]:
+    """The names, with repeats told apart as `blue`, `blue 2`, `blue 3`."""
+    counts: dict[str, int] = {}
+    result = []
+    for name in names:
+        counts[name] = counts.get(name, 0) + 1
+        result.append(name if counts[name] == 1 else f"{name} {counts[name]}")
+    return result
+
+
+def marker_colors(count: int) -> list[str]:
+    """Colors that are easy to tell apart: hues a golden angle from each other."""
+    steps = np.arange(count)
+    hue = 4.4 + steps * np.pi * (3 - np.sqrt(5))
+    lightness = np.array([0.60, 0.70, 0.72, 0.55])[steps % 4]
+    oklab = np.column_stack([lightness, 0.15 * np.cos(hue), 0.15 * np.sin(hue)])
+    return [to_hex(rgb) for rgb in to_srgb(oklab, "oklab")]

@@ -1,0 +1,1 @@
+"""Expectation-maximization: the loop, and the arithmetic of Gaussian mixtures."""

@@ -1,0 +1,118 @@
+"""The one EM loop: restarts, acceleration and stopping, for any model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from gmmcolor.arrays import Floats
+
+P = TypeVar("P")
+
+FINALISTS = 2
+SCREENING_SLACK = 30  # all starts run to this many times the tolerance; only finalists go on
+
+
+class Problem(Generic[P]):
+    """Data and a model family, as the loop sees them. P is the family's parameters."""
+
+    def start(self, rng: np.random.Generator, attempt: int) -> P:
+        raise NotImplementedError
+
+    def step(self, parameters: P) -> tuple[float, P]:
+        """The score of `parameters`, per point, and the parameters one EM step later."""
+        raise NotImplementedError
+
+    def extrapolate(self, path: tuple[P, P, P], reach: float) -> P | None:
+        """A guess further along three successive steps, at most `reach` steps long."""
+        return None
+
+    def is_complete(self, parameters: P) -> bool:
+        """False if a component has no point of its own. Such a start ranks last."""
+        return True
+
+
+@dataclass(frozen=True)
+class Fit(Generic[P]):
+    """Parameters, the scores on the way to them (the last is their own), and why EM stopped."""
+
+    parameters: P
+    following: P  # one step on, so that a later climb can carry on at no cost
+    trace: tuple[float, ...]
+    converged: bool = False
+    rehearsal: tuple[float, ...] = ()  # scores on smaller stand-ins for the data
+
+    @property
+    def score(self) -> float:
+        return self.trace[-1]
+
+    @property
+    def iterations(self) -> int:
+        return len(self.trace) - 1
+
+
+def begin(problem: Problem[P], parameters: P, rehearsal: tuple[float, ...] = ()) -> Fit[P]:
+    score, following = problem.step(parameters)
+    return Fit(parameters, following, (score,), rehearsal=rehearsal)
+
+
+def climb(problem: Problem[P], fit: Fit[P], tol: float, max_iter: int) -> Fit[P]:
+    """Run EM until a plain step gains no more than `tol`, or `max_iter` steps are taken."""
+    parameters, following, trace = fit.parameters, fit.following, list(fit.trace)
+    converged, reach = False, 4.0
+    while not converged and len(trace) <= max_iter:
+        previous, parameters = parameters, following
+        score, following = problem.step(parameters)
+        converged = bool(score - trace[-1] <= tol)
+        trace.append(score)
+        if converged or len(trace) > max_iter:
+            break
+        leap = problem.extrapolate((previous, parameters, following), reach)
+        if leap is not None and (landing := problem.step(leap))[0] >= score:
+            parameters, following = leap, landing[1]
+            trace.append(landing[0])
+            reach = min(reach * 2, 256)
+        else:
+            reach = max(reach / 4, 2)
+    return replace(
+        fit, parameters=parameters, following=following, trace=tuple(trace), converged=converged
+    )
+
+
+def squarem(first: Floats, second: Floats, third: Floats, reach: float) -> Floats:
+    """Extrapolate three successive EM iterates (Varadhan and Roland, 2008)."""
+    change = second - first
+    bend = third - second - change
+    size = float(np.linalg.norm(change))
+    length = max(size / max(float(np.linalg.norm(bend)), size / reach, 1e-300), 1)
+    return first + 2 * length * change + length**2 * bend
+
+
+def search(
+    stages: Sequence[Problem[P]], starts: int, seed: int, tol: float, max_iter: int
+) -> Fit[P]:
+    """The best of several starts on `stages[-1]`. Earlier stages are its smaller stand-ins.
+
+    Every start runs roughly on the first stage, the finalists run on the second (or go on
+    with the only one), and the winner is finished on the rest.
+    """
+    current = stages[0]
+    guesses = (current.start(np.random.default_rng([seed, n]), n) for n in range(starts))
+    fits = [climb(current, begin(current, x), tol * SCREENING_SLACK, max_iter) for x in guesses]
+    for stage, keep in zip(stages[1:] or stages, (FINALISTS, *[1] * len(stages)), strict=False):
+        fits = _best(current, fits, keep)
+        if stage is not current:
+            fits = [begin(stage, fit.following, fit.rehearsal + fit.trace) for fit in fits]
+        current = stage
+        fits = [climb(stage, fit, tol, max_iter) for fit in fits]
+    return _best(current, fits, 1)[0]
+
+
+def _best(problem: Problem[P], fits: list[Fit[P]], count: int) -> list[Fit[P]]:
+    if len(fits) == 1:
+        return fits
+    ranked = sorted(fits, key=lambda fit: -fit.score)
+    complete = (fit for fit in ranked if problem.is_complete(fit.parameters))
+    return list(islice(complete, count)) or ranked[:count]

@@ -1,0 +1,23 @@
+"""The errors that gmmcolor raises on purpose. Each message is one line for the user."""
+
+
+class GmmcolorError(Exception):
+    """The job could not be done."""
+
+    exit_status = 1
+
+
+class UsageError(GmmcolorError, ValueError):
+    """The request makes no sense as given."""
+
+    exit_status = 2
+
+
+class UnreadableImage(GmmcolorError):
+    """One image cannot be used. The message is the reason, without the path."""
+
+
+def missing_extra(extra: str, need: str) -> GmmcolorError:
+    return GmmcolorError(
+        f'{need} needs the {extra} extra: in the gmmcolor folder, run pip install ".[{extra}]"'
+    )
