@@ -1,0 +1,1 @@
+"""From paths to sRGB pixels and their features."""

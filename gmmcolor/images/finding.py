@@ -1,0 +1,160 @@
+"""Turn folders, files and path lists into image sources, each once, in a stable order."""
+
+import os
+import stat
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from gmmcolor.errors import GmmcolorError
+from gmmcolor.images.reading import IMAGE_SUFFIXES, Origin
+
+OwnOutput = Callable[[str, list[str]], Iterable[str]]  # (folder, its entries) -> paths to pass over
+
+# Thumbnail stores of file servers and archivers, which are hidden in all but name.
+_SYSTEM_FOLDERS = ("@eaDir", "__MACOSX", "$RECYCLE.BIN", "System Volume Information")
+
+
+class Found(NamedTuple):
+    """A path, not yet looked at."""
+
+    path: str
+    root: int = -1  # where the part below the searched folder begins, if one was searched
+    label: str | None = None  # the class that its folder implies
+    problem: str | None = None
+
+
+class Source(NamedTuple):
+    """An image to read."""
+
+    name: str
+    origin: Origin
+    relative: str  # to the searched folder; for any other file, its own name
+    label: str | None = None
+    size: int = 0  # in bytes
+    stamp: bytes | None = None  # differs whenever the content may; None if that is not sure
+    problem: str | None = None  # why it cannot be read
+
+
+class Finder:
+    """Remembers what it has seen, so that a file reached twice counts once."""
+
+    def __init__(self, own_output: OwnOutput) -> None:
+        self.destination: str | None = None  # the real path of the folder being written
+        self._own_output = own_output
+        self._folders: set[int | str] = set()
+        self._files: set[int | str] = set()
+
+    def expand(self, path: str) -> list[Found]:
+        """The images in a folder, or else the path itself."""
+        if not os.path.isdir(path):
+            return [Found(path, label=os.path.basename(os.path.dirname(os.path.abspath(path))))]
+        prefix = "" if path.rstrip("/" + os.sep) == "." else os.path.join(path, "")
+        found = list(self._search(prefix, len(prefix), None, set()))
+        if any(entry.label for entry in found):
+            return found
+        label = os.path.basename(os.path.abspath(path))
+        return [entry._replace(label=label) for entry in found]
+
+    def sources(self, found: Iterable[Found | Source]) -> Iterator[Source]:
+        for entry in found:
+            if isinstance(entry, Source):
+                yield entry
+                continue
+            path, root, label, problem = entry
+            relative = path[root:] if root >= 0 else os.path.basename(path)
+            try:
+                status = os.stat(path)
+            except (OSError, ValueError) as error:
+                problem = problem or ("broken link" if os.path.islink(path) else _why(error))
+                yield Source(path, path, relative, problem=problem)
+                continue
+            if self.is_new(path, status):
+                if not problem and not stat.S_ISREG(status.st_mode):
+                    problem = "not a regular file"
+                yield Source(path, path, relative, label, status.st_size, stamp(status), problem)
+
+    def is_new(self, path: str, status: os.stat_result) -> bool:
+        return _first_visit(self._files, path, status)
+
+    def has_seen(self, path: os.PathLike[str]) -> bool:
+        return os.path.exists(path) and _identity(path, os.stat(path)) in self._files
+
+    def _search(self, prefix: str, root: int, label: str | None, own: set[str]) -> Iterator[Found]:
+        folder = prefix or "."
+        try:
+            if not _first_visit(self._folders, folder, os.stat(folder)):
+                return
+            with os.scandir(folder) as listing:
+                entries = sorted(entry.name + os.sep * _is_folder(entry) for entry in listing)
+        except OSError as error:
+            yield Found(folder, problem=f"cannot list this folder: {_why(error)}")
+            return
+        # A folder that is named as an input is searched whole, unless this run also writes it.
+        if len(prefix) > root or os.path.realpath(folder) == self.destination:
+            own.update(prefix + path for path in self._own_output(folder, entries))
+        for name in entries:
+            path = prefix + name
+            plain = path.removesuffix(os.sep)
+            if name[0] == "." or plain in own or name[:-1] in _SYSTEM_FOLDERS:
+                continue
+            if path != plain:
+                yield from self._search(path, root, label or name[:-1], own)
+            elif name.lower().endswith(IMAGE_SUFFIXES):
+                yield Found(path, root, label)
+
+
+def stamp(status: os.stat_result) -> bytes | None:
+    """A file's identity, size and change times. None while the clock is still on their tick."""
+    changed = status.st_ctime_ns
+    tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
+    if not status.st_ino or abs(time.time_ns() - changed) < tick:
+        return None
+    facts = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, changed)
+    return b"%d %d %d %d %d" % facts
+
+
+def paths_on_stdin(null: bool) -> Iterator[list[str]]:
+    """Paths in groups, as they arrive."""
+    separator, rest = b"\0" if null else b"\n", b""
+    while True:
+        chunk = os.read(sys.stdin.fileno(), 1 << 16)
+        if b"\0" in chunk and not null:
+            raise GmmcolorError("the paths on standard input hold NUL bytes; add -0, or use UTF-8")
+        *lines, rest = (rest + (chunk or separator)).split(separator)
+        if not null:
+            lines = [line.removeprefix(b"\xef\xbb\xbf").rstrip(b"\r") for line in lines]
+        yield [_as_typed(os.fsdecode(line)) for line in lines if line.strip()]
+        if not chunk:
+            return
+
+
+def _as_typed(path: str) -> str:
+    """Drop stray spaces, and the quotes of Windows' "Copy as path", unless the file has them."""
+    bare = path.strip().strip('"')
+    return path if bare == path or os.path.lexists(path) else bare
+
+
+def _identity(path: str | os.PathLike[str], status: os.stat_result) -> int | str:
+    # Hard links are separate names that their owner made on purpose, so each one counts.
+    by_number = status.st_ino and (status.st_nlink == 1 or stat.S_ISDIR(status.st_mode))
+    return status.st_ino << 64 | status.st_dev if by_number else os.path.realpath(path)
+
+
+def _first_visit(seen: set[int | str], path: str, status: os.stat_result) -> bool:
+    identity = _identity(path, status)
+    first = identity not in seen
+    seen.add(identity)
+    return first
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link that loops
+        return False
+
+
+def _why(error: Exception) -> str:
+    return (getattr(error, "strerror", None) or str(error)).lower()

@@ -1,0 +1,77 @@
+"""JPEG, WebP, AVIF, GIF, BMP and PNM, and images that a caller has already opened with Pillow."""
+
+import io
+import struct
+from dataclasses import replace
+from importlib import import_module
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image, ImageFile
+
+from gmmcolor.errors import UnreadableImage
+from gmmcolor.images.formats.exif import read_exif
+from gmmcolor.images.profiles import ColorTags
+from gmmcolor.images.raster import FIRST_FRAME_NOTE, Admit, Raster
+
+FAST_FROM_PIXELS = 1_000_000
+
+
+def decode(plugin: str, file: BinaryIO, admit: Admit, fast: bool = False) -> Raster:
+    """Decode with one named plugin.
+
+    `Image.open` would try formats that run other programs, and apply its own global size limit.
+    """
+    data = file.read()
+    stream = io.BytesIO(data)
+    opener = getattr(import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")
+    image: ImageFile.ImageFile = opener(stream)
+    size = image.size
+    admit(*size)
+    if plugin == "Jpeg":
+        # libjpeg would decode a zero-filled tail, as an interrupted download leaves, as pixels.
+        if data.rfind(b"\xff\xd9", stream.tell()) < 0:
+            raise UnreadableImage("the file is truncated")
+        if fast and image.width * image.height >= FAST_FROM_PIXELS:
+            image.draft(None, (image.width // 8, image.height // 8))
+    image.decodermaxblock = len(data)  # one call, and so one release of the GIL
+    image.load()
+    raster = from_image(image)
+    raster.unreduced = size
+    if plugin == "Avif":
+        raster.tags = replace(raster.tags, cicp=_avif_cicp(data))
+    return raster
+
+
+def from_image(image: Image.Image) -> Raster:
+    orientation, adobe_rgb = read_exif(image.info.get("exif"))
+    raster = Raster(image, "rgb", ColorTags(image.info.get("icc_profile"), None, adobe_rgb))
+    raster.orientation = orientation
+    if image.mode in ("1", "L", "LA", "La", "F") or image.mode.startswith("I"):
+        raster.model = "gray"
+    if image.mode == "P":
+        raster.indices = np.asarray(image)
+
+    if image.mode in ("CMYK", "F") or image.mode.startswith("I"):
+        samples = np.atleast_3d(np.asarray(image))
+        if image.mode == "I" and samples.min() >= 0 and samples.max() <= 65535:
+            samples = samples.astype(np.uint16)  # how Pillow holds 16-bit PGM
+        raster.samples = samples
+        raster.model = "cmyk" if image.mode == "CMYK" else "gray"
+    elif image.mode == "LAB":
+        stored = np.frombuffer(image.tobytes(), np.uint8).reshape(image.height, image.width, 3)
+        raster.samples, raster.model = stored ^ np.array([0, 128, 128], np.uint8), "lab"
+    elif raster.model == "gray" and image.has_transparency_data:
+        raster.samples = np.asarray(image.convert("LA"))
+    else:
+        mode = "RGBA" if image.has_transparency_data else "L" if raster.model == "gray" else "RGB"
+        raster.samples = image if image.mode == mode else image.convert(mode)
+    if image.format != "MPO" and getattr(image, "is_animated", False):
+        raster.notes.append(FIRST_FRAME_NOTE)
+    return raster
+
+
+def _avif_cicp(data: bytes) -> tuple[int, int] | None:
+    """Pillow does not pass on AVIF's `colr` box. The first is the primary image's."""
+    start = data.find(b"colrnclx")
+    return struct.unpack_from(">HH", data, start + 8) if start >= 0 else None

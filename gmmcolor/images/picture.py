@@ -1,0 +1,112 @@
+"""A decoded image, and the ways to get its true colors out of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from gmmcolor.arrays import Array, Bytes, Floats, Ints
+from gmmcolor.color import counts
+from gmmcolor.errors import UnreadableImage
+from gmmcolor.images.profiles import apply_profile
+
+STRIP_PIXELS = 1 << 20  # work goes by strips, so that a large image is never copied whole
+
+_TO_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+def strip_rows(width: int, height: int, pixels: int = STRIP_PIXELS) -> Iterator[slice]:
+    step = max(pixels // width, 1)
+    return (slice(top, min(top + step, height)) for top in range(0, height, step))
+
+
+def turn_upright(image: Image.Image, orientation: int) -> Image.Image:
+    return image.transpose(_TO_UPRIGHT[orientation]) if orientation in _TO_UPRIGHT else image
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Pixels as stored (L, RGB or RGBA), and what is still to be done to show them.
+
+    Both steps wait, because most jobs need no orientation and convert only distinct colors.
+    """
+
+    stored: Image.Image
+    profile: bytes | None = None  # ICC; None is sRGB
+    orientation: int = 1  # as in EXIF
+    notes: tuple[str, ...] = ()
+    deep_mean: Floats | None = None  # taken before a deeper file was rounded to 8 bits
+    unreduced: tuple[int, int] | None = None  # the stored size, if it was decoded smaller
+
+    @property
+    def full_size(self) -> tuple[int, int]:
+        """The file's upright width and height."""
+        width, height = self.unreduced or self.stored.size
+        return (height, width) if self.orientation in (5, 6, 7, 8) else (width, height)
+
+    def mean_color(self) -> Floats:
+        """Mean sRGB (3,) from 0 to 1, with pixels weighted by alpha."""
+        if self.deep_mean is not None:
+            return self.deep_mean
+        if self.profile or self.stored.mode == "RGBA":
+            return counts.mean_color(self.count_colors())
+        histogram = np.array(self.stored.histogram(), np.int64).reshape(-1, 256)
+        mean = histogram @ np.arange(256) / (255 * self.stored.width * self.stored.height)
+        return mean if len(mean) == 3 else mean.repeat(3)
+
+    def count_colors(self) -> Array:
+        """The table of distinct sRGB colors."""
+        table = counts.merge(counts.count_pixels(pixels) for _, pixels in self.packed_strips())
+        if not len(table):
+            raise UnreadableImage("every pixel is transparent")
+        if self.profile:
+            shown = apply_profile(counts.unpack(table["key"])[None], self.profile, "rgb")[0]
+            return counts.tabulate(counts.pack(shown), table["weight"])
+        return table
+
+    def packed_strips(self) -> Iterator[tuple[slice, Ints]]:
+        """Rows of the stored image, and their packed pixels, with the profile not applied."""
+        width, height = self.stored.size
+        for rows in strip_rows(width, height):
+            strip = self.stored
+            if rows.stop - rows.start < height:
+                strip = strip.crop((0, rows.start, width, rows.stop))
+            if strip.mode != "RGBA":
+                strip = strip.convert("RGBA")
+            yield rows, np.frombuffer(strip.tobytes(), counts.PIXEL)
+
+    def srgb_strips(self) -> Iterator[tuple[slice, Bytes]]:
+        """Rows of the stored image, and their sRGB colors and alpha (rows, width, 4)."""
+        for rows, pixels in self.packed_strips():
+            rgba = pixels.view(np.uint8).reshape(-1, self.stored.width, 4)
+            if self.profile:
+                rgba = np.dstack([apply_profile(rgba[..., :3], self.profile, "rgb"), rgba[..., 3]])
+            yield rows, rgba
+
+    def srgb(self) -> Image.Image:
+        """The image in sRGB (RGB or RGBA), still turned as stored."""
+        if not self.profile:
+            return self.stored.convert("RGB") if self.stored.mode == "L" else self.stored
+        image = Image.new("RGBA" if self.stored.mode == "RGBA" else "RGB", self.stored.size)
+        for rows, rgba in self.srgb_strips():
+            image.paste(Image.fromarray(rgba), (0, rows.start))
+        return image
+
+    def upright(self) -> Image.Image:
+        """The image as it should be seen: upright sRGB, in mode RGB or RGBA."""
+        return turn_upright(self.srgb(), self.orientation)
+
+    def resized(self, width: int, height: int) -> Image.Image:
+        """`upright()` at another size, without turning the full image."""
+        size = (height, width) if self.orientation in (5, 6, 7, 8) else (width, height)
+        small = self.srgb().resize(size, Image.Resampling.BILINEAR, reducing_gap=3)
+        return turn_upright(small, self.orientation)
