@@ -1,0 +1,1 @@
+"""Statistical models. Arrays in and out; no paths."""

@@ -1,0 +1,130 @@
+"""What every kind of mixture can do, and the record of how one was fitted."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gmmcolor.arrays import Bools, Floats, Ints
+from gmmcolor.em.driver import Fit
+from gmmcolor.em.moments import exponentiate
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A mixture's view of N points. The hidden variables are those of the likeliest component."""
+
+    log_joint: Floats  # (K, N): log of weight times density
+    outlier: Bools
+    shifts: Ints | None = None  # (N, 2): right and down, in thumbnail pixels
+    poses: Ints | None = None  # (N,): quarter turns + 4 * mirrored
+    factors: Floats | None = None  # (N, rank)
+
+    def posterior(self) -> tuple[Floats, Floats]:
+        """Each component's probability (K, N), and each point's log density (N,)."""
+        # NumPy sums a lone column in another order; a spare one keeps results the same bits.
+        odds = np.concatenate([self.log_joint, self.log_joint[:, :1]], axis=1)
+        totals, log_densities = exponentiate(odds)
+        odds /= totals
+        odds[odds < 1e-40] = 0  # these are the clamp in `exponentiate`, not probabilities
+        return odds[:, :-1], log_densities[:-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Density:
+    """A mixture that can score, predict and sample. Every array has a row per component."""
+
+    weights: Floats
+    means: Floats
+
+    def judge(self, points: ArrayLike) -> Scores:
+        raise NotImplementedError
+
+    def select(self, components: Ints) -> Self:
+        """These components, in this order, with their weights as they are."""
+        return replace(self, **{name: x[components] for name, x in self._arrays().items()})
+
+    @classmethod
+    def join(cls, parts: Sequence[Self], shares: Sequence[float]) -> Self:
+        """One mixture of all the parts' components, each part weighing its share."""
+        arrays = [part._arrays() for part in parts]
+        for own, share in zip(arrays, shares, strict=True):
+            own["weights"] = own["weights"] * (share / own["weights"].sum())
+        joined = {name: np.concatenate([own[name] for own in arrays]) for name in arrays[0]}
+        return replace(parts[0], **joined)
+
+    def _arrays(self) -> dict[str, Any]:
+        values = ((field.name, getattr(self, field.name)) for field in fields(self))
+        return {name: value for name, value in values if isinstance(value, np.ndarray)}
+
+    def draw(self, components: Ints, rng: np.random.Generator) -> Floats:
+        """One random point from each of the listed components."""
+        raise NotImplementedError
+
+    def score_samples(self, points: ArrayLike) -> Floats:
+        """Each point's log density (N,)."""
+        return self.judge(points).posterior()[1]
+
+    def score(self, points: ArrayLike, weights: Floats | None = None) -> float:
+        """The mean log density."""
+        return float(np.average(self.score_samples(points), weights=weights))
+
+    def predict_proba(self, points: ArrayLike) -> Floats:
+        """Each component's probability (N, K)."""
+        return self.judge(points).posterior()[0].T
+
+    def predict(self, points: ArrayLike) -> Ints:
+        """Each point's likeliest component (N,)."""
+        return self.judge(points).log_joint.argmax(axis=0)
+
+    def sample(self, count: int, seed: int | None = 0) -> tuple[Floats, Ints]:
+        """Random points, and the component that each came from."""
+        rng = np.random.default_rng(seed)
+        components = rng.choice(len(self.weights), count, p=self.weights / self.weights.sum())
+        return self.draw(components, rng), components
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One of the values of K that were tried."""
+
+    k: int
+    mean_log_likelihood: float
+    bic: float
+
+
+@dataclass(frozen=True)
+class FitSummary:
+    """How a fit went. The likelihood is that of the final parameters, without the prior."""
+
+    n: int | float
+    mean_log_likelihood: float
+    bic: float
+    iterations: int
+    converged: bool
+    parameters: int = 0
+    trace: tuple[float, ...] = ()  # EM's score, which counts the prior, after each step
+    rehearsal: tuple[float, ...] = ()  # the same, on the sketches that came first
+    selection: tuple[Candidate, ...] = ()
+
+
+def bic(mean_log_likelihood: float, parameters: int, n: float) -> float:
+    return -2 * n * mean_log_likelihood + parameters * math.log(max(n, 1))
+
+
+def summarize(
+    fit: Fit[Any], n: float, likelihood: float, parameters: int, independent: float = math.inf
+) -> FitSummary:
+    return FitSummary(
+        n=int(n) if float(n).is_integer() else n,
+        mean_log_likelihood=float(likelihood),
+        bic=float(bic(likelihood, parameters, min(n, independent))),
+        iterations=fit.iterations,
+        converged=fit.converged,
+        parameters=parameters,
+        trace=tuple(map(float, fit.trace)),
+        rehearsal=tuple(map(float, fit.rehearsal)),
+    )

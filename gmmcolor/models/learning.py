@@ -1,0 +1,121 @@
+"""From points to a fitted mixture: pick the model family, its defaults, and K."""
+
+from dataclasses import replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from gmmcolor.arrays import Array, Floats
+from gmmcolor.color.counts import OPAQUE, unpack
+from gmmcolor.color.spaces import BLACK_TO_WHITE, from_srgb
+from gmmcolor.em.points import Points, merge_points
+from gmmcolor.models.context import Context
+from gmmcolor.models.density import Candidate, Density, FitSummary
+from gmmcolor.models.mixture_fitting import MixtureFitter
+from gmmcolor.settings import AUTO_K, ModelOptions, Recipe, require
+
+FLOORS = {"pixels": 2 / 255, "layout": 1 / 100, "mean": 1 / 1000}  # of black to white
+SHARES_FLOOR = 1 / 1000
+# Neighboring pixels repeat each other. Counted one by one, they would always pay for another
+# component; counted as this many, a color must change the picture to earn its place.
+INDEPENDENT_PIXELS = 600
+LAYOUT_PATIENCE = 2  # `auto` stops after this many worse layout models in a row; each is costly
+
+Fitted = tuple[Density, FitSummary]
+
+
+class Fitter(Protocol):
+    distinct: int
+
+    def fit(self, k: int) -> Fitted: ...
+    def refit(self, start: Any) -> Fitted: ...
+
+
+def is_low_rank(recipe: Recipe, options: ModelOptions) -> bool:
+    return recipe.kind == "layout" or options.rank > 0
+
+
+def settle_options(recipe: Recipe, options: ModelOptions) -> ModelOptions:
+    """Refuse settings that make no sense together, and fill in the floor."""
+    moves = options.shift or options.flip or options.rotate
+    require(
+        recipe.kind == "layout" or not moves, "--shift, --flip and --rotate need --features layout"
+    )
+    require(
+        recipe.kind in ("layout", "table") or not options.rank,
+        "--rank needs --features layout or a plain table: colors have too few dimensions",
+    )
+    if is_low_rank(recipe, options):
+        require(
+            options.covariance is None,
+            "--covariance does not go with layout or --rank; their shape is set by --noise",
+        )
+    else:
+        require(options.noise is None, "--noise needs --features layout or --rank")
+    require(
+        options.shift <= recipe.size // 2,
+        f"--shift can be at most half of --size ({recipe.size // 2}), or images barely overlap",
+    )
+    if options.min_sd is not None or recipe.kind == "table":
+        return options
+    if recipe.kind == "shares":
+        return replace(options, min_sd=SHARES_FLOOR)
+    return replace(options, min_sd=FLOORS[recipe.kind] * BLACK_TO_WHITE[recipe.space])
+
+
+def color_points(table: Array, space: str) -> Points:
+    """A table of distinct colors is merged and ordered already."""
+    columns = np.ascontiguousarray(from_srgb(unpack(table["key"]), space).T)
+    return Points(columns, table["weight"] / OPAQUE)
+
+
+def make_fitter(
+    recipe: Recipe,
+    options: ModelOptions,
+    data: Points | Array,
+    context: Context,
+    weights: Floats | None = None,
+) -> Fitter:
+    """A fitter for ready points, or for rows (N, D) in any order."""
+    if isinstance(data, Points):
+        return MixtureFitter(data, options, context)
+    if is_low_rank(recipe, options):
+        from gmmcolor.models.layout_fitting import LayoutFitter
+
+        return LayoutFitter(data, weights, recipe.size, options, context)
+    return MixtureFitter(merge_points(data, weights), options, context)
+
+
+def fit_best(fitter: Fitter, counts: range, context: Context) -> Fitted:
+    """The fit with the lowest BIC among these values of K. Its summary lists them all."""
+    if len(counts) == 1:
+        context.listener.progress("fitting", 0, 1)
+        fitted = fitter.fit(counts[0])
+        context.listener.progress("fitting", 1, 1)
+        return fitted
+    patient = counts != AUTO_K or isinstance(fitter, MixtureFitter)
+    possible = [k for k in counts if k <= fitter.distinct] or [fitter.distinct]
+    fits: dict[int, Fitted] = {}
+    for done, k in enumerate(possible):
+        context.listener.progress("choosing K", done, len(possible))
+        mixture, summary = fitter.fit(k)
+        size = len(mixture.weights)  # less than k if a component came out empty
+        if size not in fits or summary.bic < fits[size][1].bic:
+            fits[size] = mixture, summary
+        best = min(fits, key=lambda size: fits[size][1].bic)
+        if not patient and k >= best + LAYOUT_PATIENCE:
+            break
+    context.listener.progress("choosing K", len(possible), len(possible))
+    tried = (Candidate(k, s.mean_log_likelihood, s.bic) for k, (_, s) in sorted(fits.items()))
+    return fits[best][0], replace(fits[best][1], selection=tuple(tried))
+
+
+def fit_from(fitter: Fitter, start: Density, present: Array) -> Fitted:
+    """Refit the components that are `present` in the new data; carry the others over unchanged."""
+    kept, absent = np.flatnonzero(present), np.flatnonzero(~present)
+    mixture, summary = fitter.refit(start.select(kept))
+    if not len(absent):
+        return mixture, summary
+    share = len(absent) / (2 * summary.n + len(absent))  # half a point each
+    whole = type(mixture).join([mixture, start.select(absent)], [1 - share, share])
+    return whole.select(np.argsort(np.concatenate([kept, absent]))), summary

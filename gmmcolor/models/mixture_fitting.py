@@ -1,0 +1,79 @@
+"""Fit Gaussian mixtures to weighted points: search on sketches, finish on every point."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gmmcolor.arrays import Floats
+from gmmcolor.em.covariance import covariance_parameters
+from gmmcolor.em.driver import Fit, begin, climb, search
+from gmmcolor.em.points import Points
+from gmmcolor.models.context import Context, least_sd
+from gmmcolor.models.density import FitSummary, summarize
+from gmmcolor.models.mixture import Mixture
+from gmmcolor.models.mixture_problem import Frame, MixtureProblem
+from gmmcolor.settings import MAX_COLUMNS, ModelOptions, require
+
+STARTS = 10
+TOL = 1e-5
+SKETCH_SIZE = 2048
+SKETCH_GROWTH = 8
+
+
+class MixtureFitter:
+    """Fits any K to one set of points, which it prepares once."""
+
+    def __init__(self, points: Points, options: ModelOptions, context: Context) -> None:
+        require(
+            len(points.columns) <= MAX_COLUMNS,
+            f"{len(points.columns)} columns are more than the limit of {MAX_COLUMNS}; "
+            "use --rank, or pick some with --columns",
+        )
+        self.options, self.independent = options, context.independent
+        self.tol = TOL if options.tol is None else options.tol
+        self.distinct = len(points)
+        spread = points.spread if context.spread is None else context.spread
+        unit = least_sd(spread, options.min_sd, options.covariance == "spherical")
+        frame = Frame(points.mean, unit)
+        covariance = points.covariance if context.covariance is None else context.covariance
+        self._exact = MixtureProblem(
+            frame.enter(points), frame, 1, options, covariance / np.outer(unit, unit), context.map
+        )
+
+    def fit(self, k: int) -> tuple[Mixture, FitSummary]:
+        """The best mixture found, heaviest component first. Empty components are left out."""
+        problem = replace(self._exact, k=min(k, self.distinct))
+        starts = 1 if problem.k == 1 else self.options.starts or STARTS
+        stages = [*self._sketches(problem), problem]
+        fit = search(stages, starts, self.options.seed, self.tol, self.options.max_iter)
+        while not (wins := problem.wins(fit.parameters)).all():
+            problem = replace(problem, k=int(np.count_nonzero(wins)))
+            fit = self._climb(problem, fit.parameters[wins > 0])
+        order = np.argsort(-fit.parameters[:, 0], kind="stable")
+        return problem.mixture(fit.parameters).select(order), self._summary(problem, fit)
+
+    def refit(self, start: Mixture) -> tuple[Mixture, FitSummary]:
+        """EM from `start`, keeping its components' order."""
+        problem = replace(self._exact, k=len(start.weights))
+        fit = self._climb(problem, problem.moments_under(start))
+        return problem.mixture(fit.parameters), self._summary(problem, fit)
+
+    def _sketches(self, problem: MixtureProblem) -> list[MixtureProblem]:
+        if problem.k == 1:
+            return []
+        size = max(SKETCH_SIZE, 10 * self._parameters(problem.k))
+        sizes = [n for n in (size, size * SKETCH_GROWTH) if 2 * n < self.distinct]
+        sketches = (problem.points.sketch(n) for n in sizes)
+        return [replace(problem, points=sketch) for sketch in sketches if len(sketch) > problem.k]
+
+    def _climb(self, problem: MixtureProblem, moments: Floats) -> Fit[Floats]:
+        return climb(problem, begin(problem, moments), self.tol, self.options.max_iter)
+
+    def _parameters(self, k: int) -> int:
+        dimensions = len(self._exact.frame.unit)
+        shapes = covariance_parameters(self.options.covariance or "full", k, dimensions)
+        return k * dimensions + shapes + (0 if self.options.equal_weights else k - 1)
+
+    def _summary(self, problem: MixtureProblem, fit: Fit[Floats]) -> FitSummary:
+        likelihood, parameters = problem.log_likelihood(fit), self._parameters(problem.k)
+        return summarize(fit, problem.points.total, likelihood, parameters, self.independent)

@@ -1,0 +1,103 @@
+"""A model as users know it: a mixture, the recipe for its points, and named clusters."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gmmcolor.arrays import Array, Bytes, Floats, Ints
+from gmmcolor.color.counts import KEY_MASK, run_starts, unpack
+from gmmcolor.color.spaces import from_srgb
+from gmmcolor.models.density import Density, FitSummary
+from gmmcolor.models.shares import Vocabulary
+from gmmcolor.settings import Recipe
+
+Features = Array | list[Array]  # a row per input, or a table of colors per image
+SCORING_BLOCK = 1 << 16
+
+
+def to_points(recipe: Recipe, vocabulary: Vocabulary | None, features: Features) -> Array:
+    """Rows (N, D) in a model's own coordinates. Thumbnails stay bytes, an eighth of the memory."""
+    if isinstance(features, list):
+        assert vocabulary is not None
+        return vocabulary.points(features)
+    if recipe.kind == "layout":
+        return features["pixels"].reshape(len(features), -1)
+    return features if recipe.kind == "table" else from_srgb(features, recipe.space)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """In a classifier, `classes` gives each component's class, and a "cluster" is a class."""
+
+    recipe: Recipe
+    mixture: Density
+    names: tuple[str, ...]
+    colors: tuple[str, ...]
+    fit: FitSummary
+    classes: Ints | None = None
+    vocabulary: Vocabulary | None = None
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.kind} of {self.recipe.kind} features: {', '.join(self.names)}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @property
+    def kind(self) -> str:
+        return "mixture" if self.classes is None else "classifier"
+
+    @property
+    def owners(self) -> Ints:
+        """The cluster that each component belongs to."""
+        return np.arange(len(self.names)) if self.classes is None else self.classes
+
+    @property
+    def weights(self) -> Floats:
+        """Each cluster's weight, or each class's prior."""
+        return self.by_cluster(self.mixture.weights)
+
+    def points(self, features: Features) -> Array:
+        return to_points(self.recipe, self.vocabulary, features)
+
+    def by_cluster(self, per_component: Floats) -> Floats:
+        """Rows for components, summed into rows for clusters."""
+        if self.classes is None:
+            return per_component
+        totals = np.zeros((len(self.names), *per_component.shape[1:]))
+        for cluster, row in zip(self.classes, per_component, strict=True):
+            totals[cluster] += row
+        return totals.clip(0, 1)
+
+    def probabilities(self, points: Array) -> Floats:
+        """Each cluster's probability (K, N), for rows in the model's coordinates."""
+        return self.by_cluster(self.mixture.judge(points).posterior()[0])
+
+    def predict(self, points: Array) -> Ints:
+        if len(self.names) == len(self.mixture.weights):
+            return self.owners[self.mixture.predict(points)]
+        return self.probabilities(points).argmax(axis=0)
+
+    def label_colors(self, keys: Ints) -> Bytes:
+        """The cluster of each packed color. A color is scored once, and looked up ever after."""
+        labels = self._known_labels.take(keys)
+        if labels.min(initial=1) == 0:
+            unknown = np.sort(keys[labels == 0])
+            unknown = unknown[run_starts(unknown)]
+            for start in range(0, len(unknown), SCORING_BLOCK):
+                block = unknown[start : start + SCORING_BLOCK]
+                self._known_labels[block] = 1 + self.predict(self.points(unpack(block)))
+            labels = self._known_labels.take(keys)
+        labels -= 1
+        return labels
+
+    def color_shares(self, table: Array) -> Floats:
+        """The share (K,) of a color table's weight that each cluster wins."""
+        weights = np.bincount(self.label_colors(table["key"]), table["weight"], len(self.names))
+        return weights / weights.sum()
+
+    @cached_property
+    def _known_labels(self) -> Bytes:
+        return np.zeros(KEY_MASK + 1, np.uint8)  # label + 1; 0 until the color is first met

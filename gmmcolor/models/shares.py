@@ -1,0 +1,73 @@
+"""Describe an image by how much of each color it holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gmmcolor.arrays import Array, Floats
+from gmmcolor.color.counts import CELLS, cell_keys, cell_numbers, unpack
+from gmmcolor.color.spaces import BLACK_TO_WHITE, from_srgb
+from gmmcolor.em.points import Points, merge_points
+from gmmcolor.models.context import Context
+from gmmcolor.models.mixture import Mixture
+from gmmcolor.models.mixture_fitting import MixtureFitter
+from gmmcolor.settings import ModelOptions
+
+WORDS = 16
+DIMENSIONS = 10
+IMAGES_PER_DIMENSION = 15  # a small collection cannot support ten-dimensional covariances
+WORD_OPTIONS = {"covariance": "full", "starts": 3, "tol": 1e-4}
+WORD_FLOOR = 0.03  # of the range from black to white: about half a histogram cell
+IMAGE_WEIGHT = 1 << 20  # every image weighs this much, in whole numbers so that order is moot
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """A pixel mixture whose components are color words, and a projection of their shares."""
+
+    space: str
+    words: Mixture
+    center: Floats  # (W,)
+    axes: Floats  # (D, W)
+
+    def points(self, histograms: Sequence[Array]) -> Floats:
+        """(N, D) for coarse color histograms."""
+        rows = [self.axes @ (self.root_shares(table) - self.center) for table in histograms]
+        return np.array(rows).reshape(len(rows), len(self.axes))
+
+    def root_shares(self, histogram: Array) -> Floats:
+        """Square roots make distances the Hellinger distance, in which small shares count."""
+        weights = histogram["weight"] / histogram["weight"].sum()
+        return np.sqrt(weights @ self._memberships.take(cell_numbers(histogram["key"]), axis=0))
+
+    def shares_at(self, point: Floats) -> Floats:
+        """Each word's share (W,) in an image at this point."""
+        shares = np.square((self.center + point @ self.axes).clip(0))
+        return shares / shares.sum()
+
+    @cached_property
+    def _memberships(self) -> Floats:
+        return np.ascontiguousarray(self.words.predict_proba(_cell_colors(self.space)))
+
+
+def learn_vocabulary(histograms: Sequence[Array], space: str, seed: int) -> Vocabulary:
+    totals = np.zeros(CELLS)
+    for table in histograms:
+        weights = table["weight"]
+        totals[cell_numbers(table["key"])] += np.ceil(weights * (IMAGE_WEIGHT / weights.sum()))
+    cells = Points(np.ascontiguousarray(_cell_colors(space)[totals > 0].T), totals[totals > 0])
+    options = ModelOptions(seed=seed, min_sd=WORD_FLOOR * BLACK_TO_WHITE[space], **WORD_OPTIONS)  # type: ignore[arg-type]
+    words, _ = MixtureFitter(cells, options, Context()).fit(WORDS)
+
+    count = len(words.weights)
+    unprojected = Vocabulary(space, words, np.zeros(count), np.eye(count))
+    roots = merge_points(unprojected.points(histograms))
+    dimensions = min(max(len(histograms) // IMAGES_PER_DIMENSION, 2), DIMENSIONS)
+    axes = np.linalg.eigh(roots.covariance)[1].T[::-1][:dimensions]
+    return Vocabulary(space, words, roots.mean, np.ascontiguousarray(axes))
+
+
+def _cell_colors(space: str) -> Floats:
+    return from_srgb(unpack(cell_keys()), space)
