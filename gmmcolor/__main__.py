@@ -1,0 +1,3 @@
+from gmmcolor.cli import main
+
+main()

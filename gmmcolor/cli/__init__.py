@@ -1,0 +1,99 @@
+"""The command line: a file per command, which parses, calls one public function and prints."""
+
+import gc
+import io
+import os
+import signal
+import sys
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from gmmcolor import __version__
+from gmmcolor.cli.console import console
+from gmmcolor.errors import GmmcolorError
+
+COMMANDS = (
+    *("fit", "assign", "features", "palette", "report", "sort"),
+    *("train", "evaluate", "segment", "align", "video", "cache"),
+)
+INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(import_module(f"gmmcolor.cli.{cmd_name}"), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # click would call this a failure
+            _leave(0)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="gmmcolor")
+def gmmcolor() -> None:
+    """Cluster images by color with Gaussian mixtures.
+
+    \b
+    Example:
+      gmmcolor fit photos/ -k 3
+      gmmcolor assign gmmcolor-out/model.json new-photos/
+    """
+
+
+def main() -> NoReturn:
+    _prepare_process()
+    try:
+        status = gmmcolor.main(prog_name="gmmcolor", standalone_mode=False) or 0
+        sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        status = error.exit_code
+    except click.ClickException as error:
+        status = _fail(error.format_message(), error.exit_code)
+    except GmmcolorError as error:
+        status = _fail(str(error), error.exit_status)
+    except (click.Abort, KeyboardInterrupt):
+        status = _fail("interrupted", INTERRUPTED)
+    except BrokenPipeError:
+        status = 0
+    except MemoryError:
+        status = _fail("not enough memory; try fewer --jobs", 1)
+    except Exception as error:
+        if os.environ.get("GMMCOLOR_DEBUG"):
+            raise
+        detail = "" if isinstance(error, OSError) else " (set GMMCOLOR_DEBUG=1 to see where)"
+        status = _fail(f"{type(error).__name__}: {error}{detail}", 1)
+    _leave(status)
+
+
+def _prepare_process() -> None:
+    """Settings that a library must leave alone, but that suit a process of our own."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only be idled later
+    os.environ.setdefault("PILLOW_BLOCKS_MAX", "8")  # reuse image memory, to save page faults
+    gc.set_threshold(100_000)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
+
+
+def _fail(message: str, status: int) -> int:
+    console.error(message)
+    return status
+
+
+def _leave(status: int) -> NoReturn:
+    """Exit now. The output is in place; a thread may still be decoding something large."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(status)

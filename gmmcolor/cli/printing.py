@@ -1,0 +1,70 @@
+"""Standard output: results only."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from gmmcolor.cli.console import console, wants_color
+from gmmcolor.files.text import printable
+
+if TYPE_CHECKING:
+    from gmmcolor.files.table import Table
+
+
+@contextmanager
+def printed_rows(
+    form: str | None, output: str | None = None
+) -> Iterator[Callable[["Table"], None]]:
+    """A function that prints batches of rows, unless they are going to `output`."""
+    from gmmcolor.files.table_writing import TableWriter
+
+    if output is not None:
+        yield lambda _: None
+        return
+    writer = TableWriter(sys.stdout, form or "csv")
+
+    def write(table: "Table") -> None:
+        if sys.stdout.isatty():
+            console.clear()
+        writer.write(table)
+
+    yield write
+    writer.close()
+
+
+def swatch(color: str, width: int = 4) -> str:
+    """A block of color, or nothing where color is not wanted."""
+    if not wants_color(sys.stdout):
+        return ""
+    red, green, blue = bytes.fromhex(color[1:])
+    return click.style(" " * width, bg=(red, green, blue))
+
+
+def print_columns(rows: Sequence[Sequence[str]], left: int, margins: Sequence[str] = ()) -> None:
+    """Aligned text: the first `left` columns to the left. `margins` go before the rows."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for number, row in enumerate(cells):
+        padded = (
+            cell.ljust(width) if index < left else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        click.echo((margins[number] if margins else "") + "  ".join(padded).rstrip())
+
+
+def print_clusters(clusters: "Table", heading: str = "cluster") -> None:
+    counted = [name for name in ("count", "components") if name in clusters.columns]
+    rows = [[heading, "name", "color", "weight", *counted]]
+    blends = [row.get("main_colors", row["color"]).split()[:4] for row in clusters]
+    for row in clusters:
+        cells = [str(row["cluster"]), row["name"], row["color"], f"{row['weight']:.3f}"]
+        rows.append(cells + [f"{row[name]:,}" for name in counted])
+    margins = []
+    if wants_color(sys.stdout):
+        width = 4 if max(map(len, blends)) == 1 else 12
+        bars = ("".join(swatch(color, width // len(blend)) for color in blend) for blend in blends)
+        margins = [" " * (width + 1), *(bar + " " for bar in bars)]
+    print_columns(rows, 3, margins)

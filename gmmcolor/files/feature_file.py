@@ -1,0 +1,101 @@
+"""Feature files: one .npz of plain arrays, with no pickle."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from gmmcolor.arrays import Array
+from gmmcolor.color.counts import KEY_MASK
+from gmmcolor.errors import GmmcolorError
+from gmmcolor.files.model_file import check_version, recipe_fields
+from gmmcolor.images.features import feature_dtype
+from gmmcolor.models.model import Features
+from gmmcolor.settings import FEATURE_KINDS, Recipe
+
+FORMAT = "gmmcolor-features"
+FORMAT_VERSION = 1
+
+
+class Header(msgspec.Struct):
+    features: Recipe
+    shard: tuple[int, int] | None = None  # I and N
+
+
+def write_features(
+    path: Path, header: Header, paths: list[str], labels: list[str | None], values: Features
+) -> None:
+    document = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "features": recipe_fields(header.features),
+        "shard": header.shard,
+    }
+    arrays: dict[str, Any] = {
+        "header": np.array(msgspec.json.encode(document).decode()),
+        "paths": np.array(paths, str),
+        "labels": np.array([label or "" for label in labels], str),
+        "values": values,
+    }
+    if isinstance(values, list):
+        arrays["values"] = np.concatenate([np.empty(0, feature_dtype(header.features)), *values])
+        arrays["ends"] = np.cumsum([len(table) for table in values], dtype=np.int64)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():  # as np.savez_compressed, at a quarter of the time
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def read_header(path: str) -> Header:
+    with _opened(path) as arrays:
+        text = str(arrays["header"]).encode()
+        check_version(text, FORMAT, FORMAT_VERSION)
+        header = msgspec.json.decode(text, type=Header)
+        if header.features.kind not in FEATURE_KINDS:
+            raise ValueError(f"features of kind {header.features.kind}")
+        if header.shard and not 0 <= header.shard[0] < header.shard[1]:
+            raise ValueError("an impossible shard number")
+        return header
+
+
+def read_features(path: str, recipe: Recipe) -> tuple[list[str], list[str | None], Features]:
+    with _opened(path) as arrays:
+        paths, labels = (arrays[name].astype(str).tolist() for name in ("paths", "labels"))
+        values = arrays["values"]
+        if values.dtype != feature_dtype(recipe):
+            raise ValueError(f"values of type {values.dtype}")
+        if recipe.kind in ("pixels", "shares"):
+            values = _split_tables(values, arrays["ends"])
+        elif recipe.kind == "mean" and not (values.shape[1:] == (3,) and _within(values, 0, 1)):
+            raise ValueError("mean colors that are not sRGB")
+        if not len(paths) == len(labels) == len(values):
+            raise ValueError("its arrays differ in length")
+        return paths, [label or None for label in labels], values
+
+
+def _split_tables(values: Array, ends: Array) -> list[Array]:
+    sound = _within(values["key"], 0, KEY_MASK) and _within(values["weight"], 1, np.inf)
+    if not sound or not _within(np.diff(ends, prepend=0), 1, np.inf):
+        raise ValueError("impossible color counts")
+    if (ends[-1] if len(ends) else 0) != len(values):
+        raise ValueError("its arrays differ in length")
+    return np.split(values, ends)[:-1]
+
+
+def _within(values: Array, low: float, high: float) -> bool:
+    return bool(((values >= low) & (values <= high)).all())
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[Any]:
+    faults = (ValueError, KeyError, TypeError, EOFError, MemoryError, zipfile.error, zlib.error)
+    try:
+        with np.lib.npyio.NpzFile(path, allow_pickle=False) as arrays:  # type: ignore[arg-type]
+            yield arrays
+    except faults as error:
+        raise GmmcolorError(f"{path} is not a usable gmmcolor feature file: {error}") from None

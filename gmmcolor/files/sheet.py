@@ -1,0 +1,99 @@
+"""Read a CSV or TSV as people and spreadsheets save it: a header, and columns of text."""
+
+import csv
+import io
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import charset_normalizer
+
+from gmmcolor.errors import GmmcolorError
+
+SAMPLE_LINES = 60
+
+
+@dataclass(frozen=True)
+class Sheet:
+    path: str
+    delimiter: str
+    header: list[str]
+    columns: list[tuple[str, ...]]
+    lines: list[int]  # the file's own line number for each row
+
+    def find(self, name: str) -> int | None:
+        """The column with this name: as spelled, or failing that in any letter case."""
+        for fold in (str, str.casefold):
+            matches = [i for i, own in enumerate(self.header) if fold(own) == fold(name.strip())]
+            if len(matches) > 1:
+                raise GmmcolorError(f"{self.path}: more than one column is named {name!r}")
+            if matches:
+                return matches[0]
+        return None
+
+    def problem(self, row: int, column: int, text: str) -> GmmcolorError:
+        place = f"row {row + 1} (line {self.lines[row]}), column {self.header[column]!r}"
+        return GmmcolorError(f"{self.path}: {place}: {text}")
+
+
+def read_sheet(path: str) -> Sheet:
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    decoded = charset_normalizer.from_bytes(
+        Path(path).read_bytes(), threshold=10, cp_isolation=encodings, preemptive_behaviour=False
+    ).best()
+    if decoded is None:
+        raise GmmcolorError(f"{path} is not text; save it as CSV UTF-8")
+    text = str(decoded)
+    delimiter = _delimiter(text, "\t" if path.lower().endswith(".tsv") else ",")
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    rows, lines = [], []
+    try:
+        for row in reader:
+            if "".join(row).strip():
+                rows.append(row)
+                lines.append(reader.line_num)
+    except csv.Error as error:
+        raise GmmcolorError(f"{path}: line {reader.line_num}: {error}") from None
+    if len(rows) < 2:
+        raise GmmcolorError(f"{path} needs a header and at least one row")
+
+    start, header = _header(rows)
+    rows, lines, width = rows[start:], lines[start:], len(header)
+    if not rows:
+        raise GmmcolorError(f"{path} has no rows below its header")
+    for row, line in zip(rows, lines, strict=True):
+        if len(row) != width:
+            if _width(row) > width:
+                raise GmmcolorError(
+                    f"{path}: line {line} has {_width(row)} cells, but the header has {width}"
+                )
+            row[:] = [*row, *[""] * width][:width]
+    return Sheet(path, delimiter, header, list(zip(*rows, strict=True)), lines)
+
+
+def _delimiter(text: str, usual: str) -> str:
+    """Sniffed from the last lines, which no title disturbs."""
+    tail = [line for line in text[-100_000:].splitlines() if line.strip()][1:][-SAMPLE_LINES:]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = ["\t", ";", ","]  # decimal commas are as regular as the real delimiter
+    try:
+        return sniffer.sniff("\n".join(tail).replace("'", ""), "\t;,|").delimiter
+    except csv.Error:
+        return usual
+
+
+def _width(row: list[str]) -> int:
+    return max((index + 1 for index, cell in enumerate(row) if cell.strip()), default=0)
+
+
+def _header(rows: list[list[str]]) -> tuple[int, list[str]]:
+    """Where the data begin, and the header: the first row that is as wide as the data."""
+    widths = [_width(row) for row in rows[:SAMPLE_LINES]]
+    tally = Counter(widths[len(widths) // 2 :])
+    width = max(tally, key=lambda each: (tally[each], each))
+    index = next(index for index, each in enumerate(widths) if each >= width)
+    header = [cell.strip() for cell in rows[index][: widths[index]]]
+    if index and widths[index - 1] == width - 1 and header[0].isdigit():
+        # R's write.table gives its row names no heading.
+        return index, ["", *(cell.strip() for cell in rows[index - 1][: width - 1])]
+    return index + 1, header

@@ -1,0 +1,201 @@
+"""From a sheet of text to features: which columns, which numbers, which scale."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gmmcolor.arrays import Array, Floats
+from gmmcolor.errors import GmmcolorError, UsageError
+from gmmcolor.files.sheet import Sheet, read_sheet
+from gmmcolor.files.text import unescape_bytes, unguard
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
+
+_COLOR_NAMES = (("r", "g", "b"), ("red", "green", "blue"))
+_INDEX_NAME = re.compile(r"|unnamed: ?\d+|\.\.\.1|index|id|row|rownames|#", re.IGNORECASE)
+# Also "12%", "$3" and "5 kg": these are features with a fault to report, not text to pass over.
+_LOOKS_NUMERIC = re.compile(r"\W{0,3}\d[\d.,'\s]*(?:[eE][-+]?\d+)?(?:\s*\W|\s+\w{1,3})?")
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+") for mark in ".,"}
+
+
+@dataclass(frozen=True)
+class DataTable:
+    """Feature rows (N, D). Colors are sRGB from 0 to 1."""
+
+    source: str
+    values: Array
+    columns: tuple[str, ...]
+    is_color: bool
+    paths: list[str] | None = None
+    labels: list[str] | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class TableRequest:
+    columns: tuple[str, ...] = ()
+    color: bool | None = None  # None: colors if the columns are named so
+    label: str | None = None
+    scale: float | None = None
+    decimal: str | None = None
+
+
+def read_table(path: str, request: TableRequest) -> DataTable:
+    sheet = read_sheet(path)
+    _require_header(sheet)
+    label = _column(sheet, request.label, "--label") if request.label else None
+    names = sheet.find("path")
+    chosen = [_column(sheet, name, "--columns") for name in request.columns]
+    rgb = _color_columns(sheet)
+    if rgb and request.color is not False and sorted(chosen) in ([], sorted(rgb)):
+        chosen, is_color = rgb, True
+    else:
+        is_color = bool(request.color)
+        if is_color and len(chosen) != 3:
+            raise GmmcolorError(f"{path} has no columns r,g,b; name its colors with --columns")
+        chosen = chosen or _numeric_columns(sheet, {label, names})
+
+    values = _numbers(sheet, chosen, request.decimal)
+    columns = tuple(unguard(sheet.header[index]) for index in chosen)
+    note = f"{path}: {len(values):,} rows; using columns {', '.join(columns)}"
+    if is_color:
+        scale = request.scale or color_scale(values, path)
+        _require_range(sheet, chosen, values, scale)
+        values = values / scale
+        note += f" as sRGB from 0 to {scale:g}"
+    elif request.scale:
+        raise UsageError(f"--scale is for color columns r,g,b, and {path} is read as plain numbers")
+    others = [name for i, name in enumerate(sheet.header) if i not in {*chosen, label, names}]
+    if others and not request.columns:
+        note += f"; not {', '.join(name or 'the index' for name in others)}"
+    paths = None if names is None else _texts(sheet, names, is_path=True)
+    labels = None if label is None else _texts(sheet, label, is_path=False)
+    return DataTable(path, values, columns, is_color, paths, labels, note)
+
+
+def color_scale(values: Array, source: str) -> float:
+    """What stands for white: 1, or 255 if all values are whole numbers."""
+    if values.max() <= 1 and values.dtype != np.uint8:
+        return 1
+    if values.max() <= 255 and (values == np.rint(values)).all():
+        return 255
+    raise GmmcolorError(
+        f"{source}: colors reach {values.max():g}, so they are neither from 0 to 1 nor whole "
+        "numbers up to 255; say which value is white with --scale"
+    )
+
+
+def _require_header(sheet: Sheet) -> None:
+    numbers = [name for name in sheet.header if re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", name)]
+    counting = numbers == [str(number) for number in range(len(numbers))]  # pandas' default names
+    if 2 * len(numbers) > len(sheet.header) and not (counting and len(numbers) > 1):
+        raise GmmcolorError(
+            f"{sheet.path}: line {sheet.lines[0] - 1} holds numbers where column names should be; "
+            "add a header with a name for every column"
+        )
+
+
+def _column(sheet: Sheet, name: str, option: str) -> int:
+    index = sheet.find(name)
+    if index is None:
+        have = ", ".join(filter(None, sheet.header))
+        raise UsageError(f"{sheet.path} has no column {name!r}, only {have}; see {option}")
+    return index
+
+
+def _color_columns(sheet: Sheet) -> list[int] | None:
+    for names in _COLOR_NAMES:
+        found = [index for name in names if (index := sheet.find(name)) is not None]
+        if len(found) == 3:
+            return found
+    return None
+
+
+def _numeric_columns(sheet: Sheet, taken: set[int | None]) -> list[int]:
+    chosen = [
+        index
+        for index, cells in enumerate(sheet.columns)
+        if index not in taken
+        and not _is_index(sheet, index)
+        and any(_LOOKS_NUMERIC.fullmatch(cell.strip()) for cell in cells)
+    ]
+    if not chosen:
+        raise GmmcolorError(f"{sheet.path} has no numeric column; its header is {sheet.header}")
+    for index in chosen:
+        if not sheet.header[index]:
+            raise GmmcolorError(f"{sheet.path}: column {index + 1} has numbers but no name")
+        sheet.find(sheet.header[index])  # refuses a repeated name
+    return chosen
+
+
+def _is_index(sheet: Sheet, index: int) -> bool:
+    name, cells = sheet.header[index], sheet.columns[index]
+    first = not any(sheet.header[:index])
+    if _INDEX_NAME.fullmatch(name):
+        return bool(name) or first
+    if not first or len(cells) < 5 or len(sheet.header) == 1 or cells[0].strip() not in ("0", "1"):
+        return False
+    return all(cell.strip() == str(n) for n, cell in enumerate(cells, int(cells[0])))
+
+
+def _numbers(sheet: Sheet, chosen: Sequence[int], decimal: str | None) -> Floats:
+    mark = {"point": ".", "comma": ",", None: None}[decimal] or _decimal_mark(sheet, chosen)
+    values = np.empty((len(sheet.lines), len(chosen)))
+    for position, index in enumerate(chosen):
+        cells = sheet.columns[index]
+        try:
+            values[:, position] = np.array(cells, float) if mark == "." else np.nan
+        except ValueError:
+            values[:, position] = np.nan
+        if np.isnan(values[:, position]).any():
+            values[:, position] = [_number(cell, mark) for cell in cells]
+        for row in np.flatnonzero(~np.isfinite(values[:, position]))[:1].tolist():
+            cell = cells[row].strip()
+            fault = f"{cell!r} is not a number" if cell else "the value is missing"
+            raise sheet.problem(row, index, f"{fault}; mend it, or pick others with --columns")
+    return values
+
+
+def _number(cell: str, mark: str) -> float:
+    other = "," if mark == "." else "."
+    whole, point, fraction = cell.strip().replace("\N{MINUS SIGN}", "-").partition(mark)
+    whole = re.sub(r"['\s]", other, whole)
+    if _GROUPED[other].fullmatch(whole):
+        whole = whole.replace(other, "")
+    try:
+        return np.nan if other in whole else float(whole + "." * len(point) + fraction)
+    except ValueError:
+        return np.nan
+
+
+def _decimal_mark(sheet: Sheet, chosen: Sequence[int]) -> str:
+    """The mark in a cell that can be read in only one way. `1,234` alone could be either."""
+    text = "\n".join("\n".join(sheet.columns[index]) for index in chosen)
+    if "," not in text and sheet.delimiter != ";":
+        return "."
+    doubtful = None
+    for index in chosen:
+        for row, cell in enumerate(sheet.columns[index]):
+            if (last := max(cell.rfind("."), cell.rfind(","))) >= 0:
+                if not _GROUPED[cell[last]].fullmatch(cell.strip()):
+                    return cell[last]
+                doubtful = doubtful or (row, index, cell)
+    if doubtful:
+        row, index, cell = doubtful
+        advice = "could be a decimal or thousands; give --decimal point or --decimal comma"
+        raise sheet.problem(row, index, f"{cell.strip()!r} {advice}")
+    return "."
+
+
+def _require_range(sheet: Sheet, chosen: Sequence[int], values: Floats, scale: float) -> None:
+    for row, position in np.argwhere((values < 0) | (values > scale))[:1].tolist():
+        fault = f"{values[row, position]:g} is outside 0 to {scale:g}; see --scale"
+        raise sheet.problem(row, chosen[position], fault)
+
+
+def _texts(sheet: Sheet, index: int, is_path: bool) -> list[str]:
+    cells = sheet.columns[index]
+    clean = {cell: unescape_bytes(unguard(cell.strip(), is_path)) for cell in set(cells)}
+    return [clean[cell] for cell in cells]

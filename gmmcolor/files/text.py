@@ -1,0 +1,32 @@
+"""Keep users' text as text in tables and on terminals, in ways that can be undone."""
+
+import re
+
+_UNDECODED = re.compile(r"[\udc80-\udcff]|\\(?=x(?:5c|[89a-f][0-9a-f]))")
+_ESCAPED = re.compile(r"\\x(5c|[89a-f][0-9a-f])")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
+
+
+def escape_bytes(text: str) -> str:
+    r"""Bytes that are not UTF-8 become `\xe9`; a backslash that would read as one, `\x5c`."""
+    return _UNDECODED.sub(lambda match: f"\\x{ord(match[0]) & 0xFF:02x}", text)
+
+
+def unescape_bytes(text: str) -> str:
+    return _ESCAPED.sub(lambda m: bytes.fromhex(m[1]).decode("ascii", "surrogateescape"), text)
+
+
+def printable(text: str) -> str:
+    """Text with nothing in it that a terminal would obey."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], escape_bytes(text))
+
+
+def guard(text: str, is_path: bool = False) -> str:
+    """Text that a spreadsheet will not run. A path stays a path to the same file."""
+    return ("./" if is_path else "'") + text if _FORMULA.match(text) else text
+
+
+def unguard(text: str, is_path: bool = False) -> str:
+    bare = text.removeprefix("./" if is_path else "'")
+    return bare if _FORMULA.match(bare) else text

@@ -1,0 +1,1 @@
+"""What people look at: plots, contact sheets, overlays and the HTML report."""

@@ -1,0 +1,1 @@
+"""The public Python functions, a file each. They wire the layers below."""

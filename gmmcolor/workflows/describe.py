@@ -1,0 +1,72 @@
+"""A fitted model as tables and notes."""
+
+import numpy as np
+
+from gmmcolor.color.spaces import CHANNELS, to_hex
+from gmmcolor.files.table import Column, Table
+from gmmcolor.models.mixture import Mixture
+from gmmcolor.models.model import Model
+from gmmcolor.models.naming import main_colors
+from gmmcolor.workflows.run import Run
+
+
+def axis_names(model: Model) -> tuple[str, ...]:
+    if model.vocabulary:
+        return tuple(f"pc{index + 1}" for index in range(len(model.vocabulary.axes)))
+    return model.recipe.columns or CHANNELS[model.recipe.space]
+
+
+def cluster_table(model: Model, assignments: Table | None = None) -> Table:
+    """`count` is how many of the inputs each cluster wins."""
+    columns: dict[str, Column] = {
+        "cluster": np.arange(len(model.names)),
+        "name": list(model.names),
+        "color": list(model.colors),
+        "weight": model.weights,
+    }
+    if assignments is not None:
+        columns["count"] = np.bincount(assignments["cluster"], minlength=len(model.names))
+    if model.vocabulary:
+        blends = main_colors(model.recipe, model.vocabulary, model.mixture, model.classes)
+        columns["main_colors"] = [" ".join(to_hex(rgb) for rgb, _ in blend) for blend in blends]
+    return Table(columns)
+
+
+def component_table(model: Model) -> Table:
+    """Thumbnails' thousands of parameters are left to the model file."""
+    columns = dict(cluster_table(model).columns)
+    last = {name: columns.pop(name) for name in ["main_colors"] if name in columns}
+    mixture, axes = model.mixture, axis_names(model)
+    if model.recipe.kind != "layout":
+        columns |= {f"mean_{axis}": mixture.means[:, index] for index, axis in enumerate(axes)}
+    if isinstance(mixture, Mixture):
+        for row, column in zip(*np.triu_indices(len(axes)), strict=True):
+            columns[f"cov_{axes[row]}_{axes[column]}"] = mixture.covariances[:, row, column]
+    return Table(columns | last)
+
+
+def selection_table(model: Model) -> Table | None:
+    chosen = len(model.names)
+    rows = [(c.k, c.mean_log_likelihood, c.bic, c.k == chosen) for c in model.fit.selection]
+    return Table.of_rows(("k", "mean_log_likelihood", "bic", "chosen"), rows) if rows else None
+
+
+def note_fit(run: Run, model: Model, counts: range | None = None, distinct: int = 0) -> None:
+    """Tell what a user should know about how the fit went."""
+    summary, k = model.fit, len(model.names)
+    if not summary.converged:
+        run.note(f"EM had not converged after {summary.iterations} iterations; raise --max-iter")
+    if counts is None:
+        return
+    if k < counts[0]:
+        things = "points" if model.recipe.kind == "table" else "colors"
+        why = f"there are only {distinct} distinct {things}"
+        why = why if distinct == k else "the others would have been empty"
+        run.note(f"returning fewer clusters than asked for, {k} instead of {counts[0]}: {why}")
+    if len(summary.selection) > 1:
+        best, second = sorted(summary.selection, key=lambda candidate: candidate.bic)[:2]
+        gap = second.bic - best.bic
+        run.note(f"chose K = {k}; the runner-up is K = {second.k}, with a BIC {gap:,.1f} higher")
+        if k == counts[-1] < distinct or k == counts[0] > 1:
+            side = "more" if k == counts[-1] else "fewer"
+            run.note(f"K = {k} is at the end of the range tried; {side} may fit better (see -k)")

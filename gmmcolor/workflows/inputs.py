@@ -1,0 +1,157 @@
+"""Everything that can be an INPUT, and the batches of features that it yields."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from gmmcolor.arrays import Array
+from gmmcolor.errors import UsageError
+from gmmcolor.files.table import Column
+from gmmcolor.files.table_reading import TABLE_SUFFIXES
+from gmmcolor.images.finding import Found, Source, paths_on_stdin
+from gmmcolor.images.reading import Origin, check_image_array
+from gmmcolor.models.model import Features
+from gmmcolor.settings import Recipe, require
+from gmmcolor.workflows.pipeline import Images, each_feature
+from gmmcolor.workflows.run import PathName, Run
+from gmmcolor.workflows.stored import Stored
+
+Input = PathName | Array | Image.Image
+InputArgument = Input | Iterable[Input]
+
+GROUP = 256
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Inputs that come together: a row or a color table for each."""
+
+    names: Column
+    features: Features
+    labels: list[str | None] | list[str] | None = None
+    sources: list[Source] | None = None  # if they were read from images
+
+
+class Inputs:
+    """The inputs of one call, in order. Named files are checked now; all are read later."""
+
+    def __init__(self, run: Run, given: InputArgument, label: str | None = None) -> None:
+        self._run = run
+        self._in_memory: dict[str, Origin] = {}
+        items = [self._item(item) for item in _listed(given)]
+        require(items, "no inputs were given")
+        self._parts: list[Any] = []  # each a list of images, or the index of a stored input
+        stored: list[str | Array] = []
+        for is_stored, group in groupby(items, _is_stored):
+            for item in group if is_stored else ():
+                if isinstance(item, np.ndarray) or run.finder.is_new(item, os.stat(item)):
+                    self._parts.append(len(stored))
+                    stored.append(item)
+            if not is_stored:
+                self._parts.append(list(group))
+        self.stored = Stored(run, stored, label)
+        self.has_images = any(isinstance(part, list) for part in self._parts)
+
+    def origin(self, name: str) -> Origin:
+        return self._in_memory.get(name, name)
+
+    def images(self, command: str) -> Images:
+        """For commands that need the pixels themselves."""
+        require(not self.stored, f"{command} needs images, not tables, points or feature files")
+        return self._images(self._parts[0])
+
+    def parts(self, recipe: Recipe) -> Iterator[Images | Batch]:
+        """Images still to be read, and stored features."""
+        self.stored.check(recipe, self.has_images)
+        for part in self._parts:
+            if isinstance(part, list):
+                yield self._images(part)
+            elif len((batch := Batch(*self.stored.read(part, recipe))).names):
+                yield batch
+
+    def batches(self, recipe: Recipe, merges: bool = False) -> Iterator[Batch]:
+        for part in self.parts(recipe):
+            if isinstance(part, Batch):
+                yield part
+            else:
+                yield from image_batches(self._run, part, recipe, merges)
+
+    def _item(self, item: Any) -> Any:
+        if isinstance(item, str | os.PathLike):
+            path = os.fsdecode(item)
+            require(path == "-" or os.path.lexists(path), f"{path}: no such file or folder")
+            return path
+        if isinstance(item, np.ndarray) and item.ndim == 2:
+            return item
+        if isinstance(item, np.ndarray):
+            check_image_array(item)
+        elif not isinstance(item, Image.Image):
+            raise UsageError(f"an input is a path, an array or an image, not {type(item).__name__}")
+        name = str(len(self._in_memory) + 1)
+        self._in_memory[name] = item
+        pixels = item.size if isinstance(item, np.ndarray) else item.width * item.height
+        return Source(name, item, f"image-{name}", size=pixels // 4)
+
+    def _images(self, items: list[str | Source]) -> Images:
+        finder = self._run.finder
+        entries: list[Found | Source | None] = []  # None stands for standard input
+        for item in items:
+            if isinstance(item, Source):
+                entries.append(item)
+            else:
+                entries += [None] if item == "-" else finder.expand(item)
+
+        def arrivals() -> Iterator[list[Any]]:
+            for is_stdin, group in groupby(entries, lambda entry: entry is None):
+                if not is_stdin:
+                    yield list(group)
+                    continue
+                for paths in paths_on_stdin(self._run.options.get("null", False)):
+                    yield [found for path in paths for found in finder.expand(path)]
+
+        groups = (
+            list(finder.sources(arrived[start : start + GROUP]))
+            for arrived in arrivals()
+            for start in range(0, len(arrived), GROUP)
+        )
+        return Images(groups, len(entries) if all(entries) else None)
+
+
+def image_batches(
+    run: Run, images: Images, recipe: Recipe, merges: bool = False
+) -> Iterator[Batch]:
+    for results in each_feature(run, images, recipe, merges):
+        sources, values = [source for source, _ in results], [value for _, value in results]
+        names, labels = [s.name for s in sources], [s.label for s in sources]
+        features: Features = values
+        if recipe.kind in ("mean", "layout"):
+            features = np.array(values) if recipe.kind == "mean" else np.concatenate(values)
+        yield Batch(names, features, labels, sources)
+
+
+def join_features(parts: list[Features]) -> Features:
+    if isinstance(parts[0], list):
+        return [table for part in parts for table in part]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _listed(given: Any) -> list[Any]:
+    if isinstance(given, str | os.PathLike | Image.Image):
+        return [given]
+    if hasattr(given, "__array__"):
+        array = np.asarray(given)
+        return list(array) if array.ndim in (1, 4) else [array]  # of paths, or of images
+    if not isinstance(given, Iterable):
+        raise UsageError(f"cannot read inputs of type {type(given).__name__}")
+    return list(given)
+
+
+def _is_stored(item: Any) -> bool:
+    if isinstance(item, str):
+        return item.lower().endswith((".npz", *TABLE_SUFFIXES)) and os.path.isfile(item)
+    return isinstance(item, np.ndarray)

@@ -1,0 +1,145 @@
+"""What all workflows share during one call: threads, limits, notes and output folders."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import cache
+from glob import escape
+from pathlib import Path
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from gmmcolor.errors import GmmcolorError, UsageError
+from gmmcolor.files.staging import Output, own_output
+from gmmcolor.files.table import Result, Skipped, Table
+from gmmcolor.files.table_writing import write_tables
+from gmmcolor.images.finding import Finder
+from gmmcolor.models.context import Context
+from gmmcolor.parallel import dask_executor, usable_cpus
+from gmmcolor.settings import DEFAULT_MAX_PIXELS, Listener, RunOptions, require_whole
+
+PathName = str | os.PathLike[str]
+R = TypeVar("R", bound=Result)
+
+EXAMPLES_PER_NOTE = 5
+
+
+class Run:
+    """A context for one call of a public function."""
+
+    def __init__(self, options: Mapping[str, Any], known: type = RunOptions) -> None:
+        for name in options.keys() - known.__annotations__.keys():
+            raise TypeError(f"unexpected keyword argument {name!r}")
+        self.options = {name: value for name, value in options.items() if value is not None}
+        self.jobs: int = self.options.get("jobs", usable_cpus())
+        self.max_pixels: int = self.options.get("max_pixels", DEFAULT_MAX_PIXELS)
+        require_whole("--jobs", self.jobs, 1)
+        require_whole("--max-pixels", self.max_pixels, 1)
+        self.listener: Listener = self.options.get("listener") or Listener()
+        self.finder = Finder(own_output)
+        self.skipped: list[Skipped] = []
+        self.notes: list[str] = []
+        self.cleanup = ExitStack()
+        self._file_notes: dict[str, list[str]] = {}
+        self._cluster: tuple[Executor, int] | None = None
+
+    def __enter__(self) -> "Run":
+        # Our own threads share out the blocks; BLAS's would compete and reorder its sums.
+        self.cleanup.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        self.cleanup.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", module=r"PIL\.")
+        self.threads = ThreadPoolExecutor(self.jobs)
+        self.cleanup.callback(self.threads.shutdown, wait=False, cancel_futures=True)
+        return self
+
+    def __exit__(self, kind: Any, error: BaseException | None, trace: Any) -> None:
+        self.cleanup.__exit__(kind, error, trace)
+        if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
+            place = f"{error.filename}: " if error.filename else ""
+            raise GmmcolorError(f"{place}{error.strerror or error}") from error
+
+    @property
+    def is_remote(self) -> bool:
+        return "scheduler" in self.options
+
+    @property
+    def context(self) -> Context:
+        return Context(self.threads.map if self.jobs > 1 else map, self.listener)
+
+    def workers(self) -> tuple[Executor, int]:
+        """Where per-image work runs, and on how many threads."""
+        if not self.is_remote:
+            return self.threads, self.jobs
+        if self._cluster is None:
+            self._cluster = self.cleanup.enter_context(dask_executor(self.options["scheduler"]))
+        return self._cluster
+
+    def require_local(self, command: str) -> None:
+        if self.is_remote:
+            raise UsageError(f"{command} runs on this machine only; leave out --scheduler")
+
+    def note(self, text: str) -> None:
+        self.notes.append(text)
+        self.listener.note(text)
+
+    def note_file(self, path: str, text: str) -> None:
+        """Like notes are gathered, and told once at the end."""
+        self._file_notes.setdefault(text, []).append(path)
+
+    def skip(self, path: str, reason: str) -> None:
+        if self.options.get("strict"):
+            raise GmmcolorError(f"{path}: {reason} (stopping because of --strict)")
+        self.skipped.append(Skipped(path, reason))
+        self.listener.skipped(path, reason)
+
+    def nothing_read(self) -> GmmcolorError:
+        if self.skipped:
+            return GmmcolorError(f"no input could be read ({len(self.skipped):,} skipped)")
+        return GmmcolorError("no images found in the inputs")
+
+    def output(self, folder: PathName | None, job: str, patterns: Iterable[str]) -> Output | None:
+        """A job's folder, checked now and committed when the run ends well."""
+        if folder is None:
+            return None
+        self.finder.destination = os.path.realpath(folder)
+        force = self.options.get("force", False)
+        output = Output(Path(folder), job, patterns, force, self.finder.has_seen)
+        return self.cleanup.enter_context(output)
+
+    def output_file(self, path: PathName, command: str) -> Path:
+        """Where to write what will become `path`. Each such file has a manifest of its own."""
+        target = Path(path)
+        if not target.name or target.is_dir():
+            raise UsageError(f"{target} is a folder; {command} -o takes a file name")
+        output = self.output(target.parent, f"{command}-{target.name}", [escape(target.name)])
+        assert output is not None
+        self.finder.destination = None
+        return output.path(target.name)
+
+    def write_tables(self, output: Output, form: str, **tables: Table | None) -> None:
+        """Write those that there are, and the list of skipped files."""
+        tables["skipped"] = Table.of_rows(Skipped._fields, self.skipped) if self.skipped else None
+        for name, table in tables.items():
+            if table is not None:
+                write_tables(output.path(f"{name}.{form}"), [table], form)
+
+    def finish(self, result: R) -> R:
+        for text, paths in self._file_notes.items():
+            distinct = list(dict.fromkeys(paths))
+            more = len(distinct) - EXAMPLES_PER_NOTE
+            examples = ", ".join(distinct[:EXAMPLES_PER_NOTE])
+            self.note(f"{text}: {examples}" + f" and {more:,} more" * (more > 0))
+        result.skipped, result.notes = self.skipped, self.notes
+        return result
+
+
+def table_files(form: str, *names: str) -> list[str]:
+    return [f"{name}.{form}" for name in (*names, "skipped")]
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
