@@ -14,12 +14,18 @@ SPACES = ("rgb", "lab", "oklab")
 COVARIANCES = ("full", "diag", "tied", "spherical")
 NOISES = ("diagonal", "isotropic")
 TABLE_FORMATS = ("csv", "json", "jsonl")
+PALETTE_FORMATS = ("css", "gpl")
+PLOT_FORMATS = ("svg", "png")
+SORT_MODES = ("copy", "symlink", "hardlink")
+PRIORS = ("data", "equal")
 
 DEFAULT_OUTPUT = "gmmcolor-out"
+DEFAULT_PRIOR = 3.0
 DEFAULT_THUMBNAIL = 32
 DEFAULT_MAX_PIXELS = 500_000_000
 AUTO_K = range(1, 13)
-MAX_K = 254  # a label is one byte, and 255 means "no class"
+NO_CLASS = 255  # in a label image
+MAX_K = 254  # so that a label, and the marks for none and unknown, fit a byte
 MAX_COMPONENTS = 4096  # over all the classes of a classifier
 MAX_COLUMNS = 512  # for whole covariance matrices; low-rank models have no such limit
 MAX_THUMBNAIL = 256
@@ -111,7 +117,7 @@ class ModelOptions:
     tol: float | None = None
     max_iter: int = 500
     min_sd: float | None = None  # None: set from the features
-    prior: float = 3.0
+    prior: float = DEFAULT_PRIOR
     rank: int = 0
     noise: str | None = None
     shift: int = 0
@@ -119,7 +125,6 @@ class ModelOptions:
     rotate: bool = False
 
     def __post_init__(self) -> None:
-        require_choice("--covariance", self.covariance or "full", COVARIANCES)
         require_choice("--noise", self.noise or "diagonal", NOISES)
         if self.starts is not None:
             require_whole("--starts", self.starts, 1)

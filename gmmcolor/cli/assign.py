@@ -8,8 +8,7 @@ from gmmcolor.cli.printing import printed_rows
 
 
 @click.command()
-@options.group(options.model, options.inputs, options.table_format())
-@click.option("-o", "--output", metavar="FILE", help="Write the rows here, and print none.")
+@options.group(options.model, options.inputs, options.table_format(), options.rows_file)
 @options.group(options.tables, options.force, options.scheduler, options.reading)
 def assign(**given: Any) -> None:
     """Apply a saved model; print a row per input.

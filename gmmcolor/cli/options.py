@@ -53,6 +53,7 @@ k = option(
     default="auto",
     help=f"How many: 3, a range such as 2-8, or auto (1 to {settings.AUTO_K[-1]}).  [default: auto]",
 )
+rows_file = option("-o", "--output", metavar="FILE", help="Write the rows here, and print none.")
 seed = option("--seed", type=int, help="The seed for random starts.  [default: 0]")
 ignore = option(
     "--ignore",

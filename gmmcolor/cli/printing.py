@@ -19,12 +19,12 @@ def printed_rows(
     form: str | None, output: str | None = None
 ) -> Iterator[Callable[["Table"], None]]:
     """A function that prints batches of rows, unless they are going to `output`."""
-    from gmmcolor.files.table_writing import TableWriter
+    from gmmcolor.files.table_writing import writer_for
 
     if output is not None:
         yield lambda _: None
         return
-    writer = TableWriter(sys.stdout, form or "csv")
+    writer = writer_for(sys.stdout, form or "csv")
 
     def write(table: "Table") -> None:
         if sys.stdout.isatty():

@@ -17,7 +17,8 @@ _TYPICAL = {
     "white": "f2f2f2 ffffff",
     "dark red": "4d0a0a 800f14 8b0000",
     "red": "ff0000 d62828 b81d1d dc3c28",
-    "brick red": "a8432f 9a4545",
+    "brick red": "a8432f 9a4545 93331c",
+    "dusty red": "b86356 a86060",
     "salmon": "f58470 dd7a6a",
     "pink": "ff8fb8 f55f9b",
     "light pink": "ffc9d6 f0bcc0",
@@ -28,6 +29,7 @@ _TYPICAL = {
     "dark brown": "2e1c10 47301c",
     "brown": "8b4513 6f4a2a 8a6040 9c6a2f",
     "gray brown": "5e5048 7d6e62 978879",
+    "olive gray": "6e6e58 7b7b6a 888870 a0a088",
     "tan": "c4a074 b08d62",
     "beige": "e0d2b4 c9bda4",
     "cream": "fbf2d3",
@@ -63,7 +65,7 @@ _TYPICAL = {
     "crimson": "c2144f 8f1d48",
 }
 HUE_EMPHASIS = np.array([1.0, 1.8, 1.8])  # a wrong hue in a name jars more than a wrong lightness
-CLOSE_ENOUGH = 0.025  # a second-best name may be this much further off than the best
+CLOSE_ENOUGH = 0.018  # a second-best name may be this much further off than the best
 
 
 @cache

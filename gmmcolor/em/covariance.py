@@ -22,6 +22,8 @@ def constrain(covariances: Floats, mass: Floats, shape: str) -> tuple[Floats, Fl
         axes = np.broadcast_to(np.eye(dimensions), covariances.shape)
         if shape == "spherical":
             variances = variances.mean(axis=1, keepdims=True).repeat(dimensions, axis=1)
+        elif shape == "fixed":  # held at the floor, which makes EM a softened k-means
+            variances = np.ones_like(variances)
     return np.maximum(variances, 1.0), axes
 
 
@@ -32,5 +34,5 @@ def compose(variances: Floats, axes: Floats) -> Floats:
 
 def covariance_parameters(shape: str, components: int, dimensions: int) -> int:
     triangle = dimensions * (dimensions + 1) // 2
-    each = {"full": triangle, "diag": dimensions, "spherical": 1}
+    each = {"full": triangle, "diag": dimensions, "spherical": 1, "fixed": 0}
     return triangle if shape == "tied" else components * each[shape]

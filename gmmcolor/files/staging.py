@@ -61,10 +61,6 @@ class Output:
                 for folder in self._new_folders if failure else ():
                     folder.rmdir()
 
-    @property
-    def earlier_files(self) -> list[Path]:
-        return [self.folder / name for name in self._earlier]
-
     def path(self, name: str) -> Path:
         """Where to write the file that will become `folder / name`."""
         self._written.add(name)

@@ -9,11 +9,12 @@ from typing import Any, TextIO
 import msgspec
 import numpy as np
 
+from gmmcolor.files.palette_file import PaletteWriter
 from gmmcolor.files.table import Column, Table, as_list
 from gmmcolor.files.text import escape_bytes, guard, printable
 from gmmcolor.settings import TABLE_FORMATS, require, require_choice
 
-PATH_COLUMNS = ("path", "labels")
+PATH_COLUMNS = ("path", "labels", "destination", "aligned")
 ROWS_AT_ONCE = 20_000
 
 
@@ -76,19 +77,25 @@ class _Lines(list[str]):
         self.append(line[:-2] + "\n")
 
 
+def writer_for(stream: TextIO, form: str) -> TableWriter | PaletteWriter:
+    return (TableWriter if form in TABLE_FORMATS else PaletteWriter)(stream, form)
+
+
 def write_tables(path: Path, tables: Iterable[Table], form: str) -> None:
     with path.open("w", encoding="utf-8", newline="") as stream:
-        writer = TableWriter(stream, form)
+        writer = writer_for(stream, form)
         for table in tables:
             writer.write(table)
         writer.close()
 
 
-def table_format(form: str | None, path: str | os.PathLike[str] | None = None) -> str:
+def table_format(
+    form: str | None, path: str | os.PathLike[str] | None = None, more: tuple[str, ...] = ()
+) -> str:
     """The form that was asked for, or else the one that the file's name implies."""
-    suffix = Path(path or "").suffix[1:].lower()
-    implied = suffix if suffix in TABLE_FORMATS else None
+    forms, suffix = TABLE_FORMATS + more, Path(path or "").suffix[1:].lower()
+    implied = suffix if suffix in forms else None
     require(not (form and implied) or form == implied, f"--format {form} does not match {path}")
-    require(form or implied or not suffix, f"cannot write .{suffix}; use .csv, .json or .jsonl")
-    require_choice("--format", form or "csv", TABLE_FORMATS)
+    require(form or implied or not suffix, f"cannot write .{suffix}; use .{', .'.join(forms)}")
+    require_choice("--format", form or "csv", forms)
     return form or implied or "csv"

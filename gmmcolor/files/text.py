@@ -1,6 +1,7 @@
 """Keep users' text as text in tables and on terminals, in ways that can be undone."""
 
 import re
+import unicodedata
 
 _UNDECODED = re.compile(r"[\udc80-\udcff]|\\(?=x(?:5c|[89a-f][0-9a-f]))")
 _ESCAPED = re.compile(r"\\x(5c|[89a-f][0-9a-f])")
@@ -30,3 +31,27 @@ def guard(text: str, is_path: bool = False) -> str:
 def unguard(text: str, is_path: bool = False) -> str:
     bare = text.removeprefix("./" if is_path else "'")
     return bare if _FORMULA.match(bare) else text
+
+
+def slug(text: str) -> str:
+    """Letters, digits and hyphens only: safe as a folder's name or a CSS identifier."""
+    return "-".join(re.findall(r"[^\W_]+", text.lower()))[:60]
+
+
+class UniqueNames:
+    """Hands out `a`, `a-2`, `a-3`, distinct even where a disk ignores letter case."""
+
+    def __init__(self) -> None:
+        self._last_number: dict[str, int] = {}
+
+    def claim(self, wanted: str) -> str:
+        key, name = self._key(wanted), wanted
+        while self._key(name) in self._last_number:
+            self._last_number[key] += 1
+            name = f"{wanted}-{self._last_number[key]}"
+        self._last_number[self._key(name)] = 1
+        return name
+
+    @staticmethod
+    def _key(name: str) -> str:
+        return unicodedata.normalize("NFC", name).casefold()

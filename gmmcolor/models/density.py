@@ -1,7 +1,7 @@
 """What every kind of mixture can do, and the record of how one was fitted."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -106,9 +106,21 @@ class FitSummary:
     iterations: int
     converged: bool
     parameters: int = 0
+    prior: float = 0.0
     trace: tuple[float, ...] = ()  # EM's score, which counts the prior, after each step
     rehearsal: tuple[float, ...] = ()  # the same, on the sketches that came first
     selection: tuple[Candidate, ...] = ()
+
+
+Fitted = tuple[Density, FitSummary]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A fit for one K, good enough to compare. Only the one that is chosen gets finished."""
+
+    summary: FitSummary
+    finish: Callable[[], Fitted]
 
 
 def bic(mean_log_likelihood: float, parameters: int, n: float) -> float:
@@ -116,7 +128,7 @@ def bic(mean_log_likelihood: float, parameters: int, n: float) -> float:
 
 
 def summarize(
-    fit: Fit[Any], n: float, likelihood: float, parameters: int, independent: float = math.inf
+    fit: Fit[Any], n: float, likelihood: float, parameters: int, prior: float, independent: float = math.inf
 ) -> FitSummary:
     return FitSummary(
         n=int(n) if float(n).is_integer() else n,
@@ -125,6 +137,7 @@ def summarize(
         iterations=fit.iterations,
         converged=fit.converged,
         parameters=parameters,
+        prior=float(prior),
         trace=tuple(map(float, fit.trace)),
         rehearsal=tuple(map(float, fit.rehearsal)),
     )

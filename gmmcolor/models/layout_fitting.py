@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import add
 
 import numpy as np
@@ -11,7 +11,7 @@ from gmmcolor.arrays import Array, Floats
 from gmmcolor.em.driver import Fit, Problem, begin, climb, search, squarem
 from gmmcolor.em.points import Points
 from gmmcolor.models.context import TABLE_FLOOR, Context, least_sd
-from gmmcolor.models.density import FitSummary, summarize
+from gmmcolor.models.density import FitSummary, Trial, summarize
 from gmmcolor.models.geometry import Geometry
 from gmmcolor.models.layout import MID_GRAY, LayoutMixture, as_floats
 from gmmcolor.models.layout_start import first_guess
@@ -133,7 +133,7 @@ class LayoutFitter:
         geometry = Geometry(dimensions, side, options.shift, options.flip, options.rotate)
         self.problem = frame_problem(rows, weights, geometry, options, context)
 
-    def fit(self, k: int) -> tuple[LayoutMixture, FitSummary]:
+    def trial(self, k: int) -> Trial:
         problem, options = replace(self.problem, k=min(k, self.distinct)), self.options
         geometry = problem.geometry
         require(
@@ -147,6 +147,10 @@ class LayoutFitter:
             stages.insert(0, problem.subset(np.sort(chosen)))
         starts = options.starts or (1 if one_optimum else STARTS)
         fit = search(stages, starts, options.seed, self.tol, options.max_iter)
+        return Trial(self._summary(problem, fit), partial(self._tidy, problem, fit))
+
+    def _tidy(self, problem: LayoutProblem, fit: Fit[LayoutMixture]) -> tuple[LayoutMixture, FitSummary]:
+        """Without empty components, and heaviest first."""
         while problem.k > 1 and len(used := np.unique(self._winners(fit))) < problem.k:
             problem = replace(problem, k=len(used))
             fit = self._climb(problem, fit.parameters.select(used))
@@ -170,8 +174,11 @@ class LayoutFitter:
     ) -> tuple[LayoutMixture, FitSummary]:
         mixture = _rescaled(fit.parameters, problem.unit, problem.center)
         mixture = replace(mixture, outlier_below=_outlier_bounds(problem, fit.parameters))
-        summary = summarize(fit, problem.weights.sum(), fit.score, _parameter_count(problem))
-        return mixture, summary
+        return mixture, self._summary(problem, fit)
+
+    def _summary(self, problem: LayoutProblem, fit: Fit[LayoutMixture]) -> FitSummary:
+        parameters = _parameter_count(problem)
+        return summarize(fit, problem.weights.sum(), fit.score, parameters, self.options.prior)
 
 
 def frame_problem(

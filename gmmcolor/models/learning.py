@@ -10,9 +10,9 @@ from gmmcolor.color.counts import OPAQUE, unpack
 from gmmcolor.color.spaces import BLACK_TO_WHITE, from_srgb
 from gmmcolor.em.points import Points, merge_points
 from gmmcolor.models.context import Context
-from gmmcolor.models.density import Candidate, Density, FitSummary
+from gmmcolor.models.density import Candidate, Density, Fitted, Trial
 from gmmcolor.models.mixture_fitting import MixtureFitter
-from gmmcolor.settings import AUTO_K, ModelOptions, Recipe, require
+from gmmcolor.settings import AUTO_K, COVARIANCES, ModelOptions, Recipe, require, require_choice
 
 FLOORS = {"pixels": 2 / 255, "layout": 1 / 100, "mean": 1 / 1000}  # of black to white
 SHARES_FLOOR = 1 / 1000
@@ -21,13 +21,12 @@ SHARES_FLOOR = 1 / 1000
 INDEPENDENT_PIXELS = 600
 LAYOUT_PATIENCE = 2  # `auto` stops after this many worse layout models in a row; each is costly
 
-Fitted = tuple[Density, FitSummary]
 
 
 class Fitter(Protocol):
     distinct: int
 
-    def fit(self, k: int) -> Fitted: ...
+    def trial(self, k: int) -> Trial: ...
     def refit(self, start: Any) -> Fitted: ...
 
 
@@ -37,6 +36,7 @@ def is_low_rank(recipe: Recipe, options: ModelOptions) -> bool:
 
 def settle_options(recipe: Recipe, options: ModelOptions) -> ModelOptions:
     """Refuse settings that make no sense together, and fill in the floor."""
+    require_choice("--covariance", options.covariance or "full", COVARIANCES)
     moves = options.shift or options.flip or options.rotate
     require(
         recipe.kind == "layout" or not moves, "--shift, --flip and --rotate need --features layout"
@@ -88,26 +88,20 @@ def make_fitter(
 
 def fit_best(fitter: Fitter, counts: range, context: Context) -> Fitted:
     """The fit with the lowest BIC among these values of K. Its summary lists them all."""
-    if len(counts) == 1:
-        context.listener.progress("fitting", 0, 1)
-        fitted = fitter.fit(counts[0])
-        context.listener.progress("fitting", 1, 1)
-        return fitted
     patient = counts != AUTO_K or isinstance(fitter, MixtureFitter)
     possible = [k for k in counts if k <= fitter.distinct] or [fitter.distinct]
-    fits: dict[int, Fitted] = {}
-    for done, k in enumerate(possible):
-        context.listener.progress("choosing K", done, len(possible))
-        mixture, summary = fitter.fit(k)
-        size = len(mixture.weights)  # less than k if a component came out empty
-        if size not in fits or summary.bic < fits[size][1].bic:
-            fits[size] = mixture, summary
-        best = min(fits, key=lambda size: fits[size][1].bic)
-        if not patient and k >= best + LAYOUT_PATIENCE:
+    tried: list[Candidate] = []
+    for k in possible:
+        context.listener.progress("fitting", len(tried), len(possible))
+        trial = fitter.trial(k)
+        if all(trial.summary.bic < candidate.bic for candidate in tried):
+            best, best_k = trial, k
+        tried.append(Candidate(k, trial.summary.mean_log_likelihood, trial.summary.bic))
+        if not patient and k >= best_k + LAYOUT_PATIENCE:
             break
-    context.listener.progress("choosing K", len(possible), len(possible))
-    tried = (Candidate(k, s.mean_log_likelihood, s.bic) for k, (_, s) in sorted(fits.items()))
-    return fits[best][0], replace(fits[best][1], selection=tuple(tried))
+    mixture, summary = best.finish()
+    context.listener.progress("fitting", len(possible), len(possible))
+    return mixture, replace(summary, selection=tuple(tried) if len(counts) > 1 else ())
 
 
 def fit_from(fitter: Fitter, start: Density, present: Array) -> Fitted:

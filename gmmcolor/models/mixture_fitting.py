@@ -1,6 +1,7 @@
 """Fit Gaussian mixtures to weighted points: search on sketches, finish on every point."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,15 +10,16 @@ from gmmcolor.em.covariance import covariance_parameters
 from gmmcolor.em.driver import Fit, begin, climb, search
 from gmmcolor.em.points import Points
 from gmmcolor.models.context import Context, least_sd
-from gmmcolor.models.density import FitSummary, summarize
+from gmmcolor.models.density import FitSummary, Trial, summarize
 from gmmcolor.models.mixture import Mixture
 from gmmcolor.models.mixture_problem import Frame, MixtureProblem
-from gmmcolor.settings import MAX_COLUMNS, ModelOptions, require
+from gmmcolor.settings import DEFAULT_PRIOR, MAX_COLUMNS, ModelOptions, require
 
 STARTS = 10
 TOL = 1e-5
 SKETCH_SIZE = 2048
 SKETCH_GROWTH = 8
+WEAKER_PRIORS = (1, 0.1, 0.01, 0)
 
 
 class MixtureFitter:
@@ -40,23 +42,39 @@ class MixtureFitter:
             frame.enter(points), frame, 1, options, covariance / np.outer(unit, unit), context.map
         )
 
-    def fit(self, k: int) -> tuple[Mixture, FitSummary]:
-        """The best mixture found, heaviest component first. Empty components are left out."""
+    def trial(self, k: int) -> Trial:
         problem = replace(self._exact, k=min(k, self.distinct))
-        starts = 1 if problem.k == 1 else self.options.starts or STARTS
-        stages = [*self._sketches(problem), problem]
-        fit = search(stages, starts, self.options.seed, self.tol, self.options.max_iter)
-        while not (wins := problem.wins(fit.parameters)).all():
-            problem = replace(problem, k=int(np.count_nonzero(wins)))
-            fit = self._climb(problem, fit.parameters[wins > 0])
-        order = np.argsort(-fit.parameters[:, 0], kind="stable")
-        return problem.mixture(fit.parameters).select(order), self._summary(problem, fit)
+        fit = self._search(problem)
+        return Trial(self._summary(problem, fit), partial(self._finish, problem, fit))
+
+    def fit(self, k: int) -> tuple[Mixture, FitSummary]:
+        """The best mixture found, heaviest component first. None of its components is empty."""
+        problem = replace(self._exact, k=min(k, self.distinct))
+        return self._finish(problem, self._search(problem))
 
     def refit(self, start: Mixture) -> tuple[Mixture, FitSummary]:
         """EM from `start`, keeping its components' order."""
         problem = replace(self._exact, k=len(start.weights))
         fit = self._climb(problem, problem.moments_under(start))
         return problem.mixture(fit.parameters), self._summary(problem, fit)
+
+    def _search(self, problem: MixtureProblem) -> Fit[Floats]:
+        starts = 1 if problem.k == 1 else self.options.starts or STARTS
+        stages = [*self._sketches(problem), problem]
+        return search(stages, starts, self.options.seed, self.tol, self.options.max_iter)
+
+    def _finish(self, problem: MixtureProblem, fit: Fit[Floats]) -> tuple[Mixture, FitSummary]:
+        # Among few points, the prior can make components so broad that one swallows another.
+        weaker = list(WEAKER_PRIORS) if self.options.prior == DEFAULT_PRIOR else []
+        while not (wins := problem.wins(fit.parameters)).all():
+            if weaker and self.distinct < SKETCH_SIZE:
+                problem = replace(problem, options=replace(self.options, prior=weaker.pop(0)))
+                fit = self._search(problem)
+            else:
+                problem = replace(problem, k=int(np.count_nonzero(wins)))
+                fit = self._climb(problem, fit.parameters[wins > 0])
+        order = np.argsort(-fit.parameters[:, 0], kind="stable")
+        return problem.mixture(fit.parameters).select(order), self._summary(problem, fit)
 
     def _sketches(self, problem: MixtureProblem) -> list[MixtureProblem]:
         if problem.k == 1:
@@ -76,4 +94,5 @@ class MixtureFitter:
 
     def _summary(self, problem: MixtureProblem, fit: Fit[Floats]) -> FitSummary:
         likelihood, parameters = problem.log_likelihood(fit), self._parameters(problem.k)
-        return summarize(fit, problem.points.total, likelihood, parameters, self.independent)
+        n, prior = problem.points.total, problem.options.prior
+        return summarize(fit, n, likelihood, parameters, prior, self.independent)

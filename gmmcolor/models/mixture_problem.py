@@ -148,7 +148,7 @@ class MixtureProblem(Problem[Floats]):
 
     @cached_property
     def _lift(self) -> Lift:
-        return Lift(len(self.frame.unit), self._shape in ("diag", "spherical"))
+        return Lift(len(self.frame.unit), self._shape not in ("full", "tied"))
 
     @cached_property
     def _prior_covariance(self) -> Floats:

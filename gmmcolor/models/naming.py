@@ -43,10 +43,13 @@ def describe_clusters(
         count = len(mixture.weights) if owners is None else len(np.unique(owners))
         return tuple(f"cluster {index}" for index in range(count)), tuple(marker_colors(count))
     blends = main_colors(recipe, vocabulary, mixture, owners)
-    colors = np.array([blend[0][0] for blend in blends])
+    colors: list[str] = []
+    for blend in blends:  # two clusters may lead with the same word
+        own = [to_hex(rgb) for rgb, _ in blend]
+        colors.append(next((color for color in own if color not in colors), own[0]))
     if vocabulary is None:
-        names = unique_color_names(colors)
+        names = unique_color_names(np.array([blend[0][0] for blend in blends]))
     else:
         words = (dict.fromkeys(color_name(rgb) for rgb, _ in blend) for blend in blends)
         names = numbered(" and ".join(list(distinct)[:2]) for distinct in words)
-    return tuple(names), tuple(map(to_hex, colors))
+    return tuple(names), tuple(colors)

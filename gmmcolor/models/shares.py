@@ -18,8 +18,7 @@ from gmmcolor.settings import ModelOptions
 WORDS = 16
 DIMENSIONS = 10
 IMAGES_PER_DIMENSION = 15  # a small collection cannot support ten-dimensional covariances
-WORD_OPTIONS = {"covariance": "full", "starts": 3, "tol": 1e-4}
-WORD_FLOOR = 0.03  # of the range from black to white: about half a histogram cell
+WORD_FLOOR = 0.022  # of the range from black to white: about a histogram cell's own blur
 IMAGE_WEIGHT = 1 << 20  # every image weighs this much, in whole numbers so that order is moot
 
 
@@ -58,7 +57,7 @@ def learn_vocabulary(histograms: Sequence[Array], space: str, seed: int) -> Voca
         weights = table["weight"]
         totals[cell_numbers(table["key"])] += np.ceil(weights * (IMAGE_WEIGHT / weights.sum()))
     cells = Points(np.ascontiguousarray(_cell_colors(space)[totals > 0].T), totals[totals > 0])
-    options = ModelOptions(seed=seed, min_sd=WORD_FLOOR * BLACK_TO_WHITE[space], **WORD_OPTIONS)  # type: ignore[arg-type]
+    options = ModelOptions(starts=3, seed=seed, tol=1e-4, min_sd=WORD_FLOOR * BLACK_TO_WHITE[space])
     words, _ = MixtureFitter(cells, options, Context()).fit(WORDS)
 
     count = len(words.weights)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from gmmcolor.arrays import Array
 from gmmcolor.color.counts import Tally
 from gmmcolor.em.points import Points
@@ -32,11 +34,11 @@ class Dataset:
         assert self.features is not None
         return to_points(recipe, vocabulary, self.features)
 
-    def assign(self, run: Run, model: Model, points: Array | None = None) -> Table:
-        """`points` are the features in the model's coordinates, if they are at hand."""
+    def assign(self, run: Run, model: Model, data: Points | Array) -> Table:
+        """Every input's row. `data` is what `points` gave for this model."""
         whole = self.parts[0]
-        if self.features is not None and isinstance(whole, Batch):
-            return batch_rows(model, whole, points)
+        if isinstance(data, np.ndarray) and isinstance(whole, Batch):
+            return batch_rows(model, whole, data)
         if self.colors is not None:
             model.label_colors(self.colors["key"])  # in one go, instead of image by image
         return deliver(run, assignments(run, model, self.parts))

@@ -7,6 +7,7 @@ from gmmcolor.files.table import Column, Table
 from gmmcolor.models.mixture import Mixture
 from gmmcolor.models.model import Model
 from gmmcolor.models.naming import main_colors
+from gmmcolor.settings import DEFAULT_PRIOR
 from gmmcolor.workflows.run import Run
 
 
@@ -46,8 +47,8 @@ def component_table(model: Model) -> Table:
 
 
 def selection_table(model: Model) -> Table | None:
-    chosen = len(model.names)
-    rows = [(c.k, c.mean_log_likelihood, c.bic, c.k == chosen) for c in model.fit.selection]
+    chosen = min(model.fit.selection, key=lambda candidate: candidate.bic, default=None)
+    rows = [(c.k, c.mean_log_likelihood, c.bic, c is chosen) for c in model.fit.selection]
     return Table.of_rows(("k", "mean_log_likelihood", "bic", "chosen"), rows) if rows else None
 
 
@@ -56,6 +57,8 @@ def note_fit(run: Run, model: Model, counts: range | None = None, distinct: int 
     summary, k = model.fit, len(model.names)
     if not summary.converged:
         run.note(f"EM had not converged after {summary.iterations} iterations; raise --max-iter")
+    if summary.prior < run.options.get("prior", DEFAULT_PRIOR):
+        run.note(f"used --prior {summary.prior:g}, since the default would leave a cluster empty")
     if counts is None:
         return
     if k < counts[0]:

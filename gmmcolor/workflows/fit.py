@@ -69,14 +69,14 @@ def fit(
         model, data = _learn(
             run, dataset, recipe, settings, counts, _weights(weights, dataset), start
         )
-        rows = dataset.assign(run, model, None if isinstance(data, Points) else data)
+        rows = dataset.assign(run, model, data)
         result = FitResult(model, cluster_table(model, rows), rows)
         if folder:
             write_model(folder.path("model.json"), model)
             if report:
-                from gmmcolor.workflows.report import make_report
+                from gmmcolor.workflows.report import make_page
 
-                page = make_report(run, model, given, data, rows).html
+                page = make_page(run, model, given, data, rows).html()
                 folder.path("report.html").write_text(page, encoding="utf-8")
             tables = {"components": result.components, "selection": result.selection}
             run.write_tables(folder, form, assignments=rows, **tables)

@@ -42,7 +42,7 @@ class Inputs:
 
     def __init__(self, run: Run, given: InputArgument, label: str | None = None) -> None:
         self._run = run
-        self._in_memory: dict[str, Origin] = {}
+        self.in_memory: dict[str, Origin] = {}
         items = [self._item(item) for item in _listed(given)]
         require(items, "no inputs were given")
         self._parts: list[Any] = []  # each a list of images, or the index of a stored input
@@ -58,7 +58,7 @@ class Inputs:
         self.has_images = any(isinstance(part, list) for part in self._parts)
 
     def origin(self, name: str) -> Origin:
-        return self._in_memory.get(name, name)
+        return self.in_memory.get(name, name)
 
     def images(self, command: str) -> Images:
         """For commands that need the pixels themselves."""
@@ -92,8 +92,8 @@ class Inputs:
             check_image_array(item)
         elif not isinstance(item, Image.Image):
             raise UsageError(f"an input is a path, an array or an image, not {type(item).__name__}")
-        name = str(len(self._in_memory) + 1)
-        self._in_memory[name] = item
+        name = str(len(self.in_memory) + 1)
+        self.in_memory[name] = item
         pixels = item.size if isinstance(item, np.ndarray) else item.width * item.height
         return Source(name, item, f"image-{name}", size=pixels // 4)
 

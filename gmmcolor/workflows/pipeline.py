@@ -15,6 +15,7 @@ from gmmcolor.arrays import Array
 from gmmcolor.color.counts import merge
 from gmmcolor.errors import UnreadableImage
 from gmmcolor.files.cache import FeatureCache
+from gmmcolor.files.text import UniqueNames
 from gmmcolor.images.backdrop import without_backdrops
 from gmmcolor.images.features import extract, feature_dtype
 from gmmcolor.images.finding import Source
@@ -42,6 +43,17 @@ class Images:
     @classmethod
     def of(cls, sources: list[Source]) -> "Images":
         return cls([sources], len(sources))
+
+
+def with_output_stems(images: Images) -> Images:
+    """The same images, each with a `relative` path that has no suffix and is its own."""
+    names = UniqueNames()
+
+    def renamed(source: Source) -> Source:
+        stem = os.path.splitext(source.relative)[0].replace(os.sep, "/")
+        return source._replace(relative=names.claim(stem))
+
+    return Images((list(map(renamed, group)) for group in images.groups), images.total)
 
 
 class Outcome(NamedTuple):

@@ -11,6 +11,7 @@ from gmmcolor.files.table_writing import table_format, write_tables
 from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
 from gmmcolor.models.model import Model
+from gmmcolor.settings import PALETTE_FORMATS
 from gmmcolor.workflows.inputs import Batch, Inputs, image_batches
 from gmmcolor.workflows.pipeline import Images, Job, each_image
 from gmmcolor.workflows.run import PathName, Run
@@ -81,7 +82,7 @@ def deliver(
         for _ in passing():
             pass
     else:
-        form = table_format(form, output)
+        form = table_format(form, output, PALETTE_FORMATS if command == "palette" else ())
         write_tables(run.output_file(output, command), passing(), form)
     return Table.concatenate(kept)
 

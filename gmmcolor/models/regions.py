@@ -1,0 +1,63 @@
+"""Connected regions of a label image. Pixels that touch at a corner are connected."""
+
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+
+from gmmcolor.arrays import Bytes, Floats, Ints
+from gmmcolor.settings import NO_CLASS
+
+
+def connected(labels: Bytes, label: int) -> tuple[Ints, Ints]:
+    """The flat positions of a class's pixels, and which region (from 0) each belongs to."""
+    mask = labels == label
+    positions = np.flatnonzero(mask)
+    return positions, ndimage.label(mask, np.ones((3, 3)))[0].ravel()[positions] - 1
+
+
+def drop_specks(labels: Bytes, classes: int, min_area: int) -> Bytes:
+    """Give each region smaller than `min_area` to the larger ones around it."""
+    padded = np.pad(labels, 1, constant_values=NO_CLASS)
+    specks = []
+    for label in range(classes):
+        positions, regions = connected(padded, label)
+        specks.append(positions[np.bincount(regions)[regions] < min_area])
+    flat, width = padded.ravel(), padded.shape[1]
+    waiting = np.zeros(len(flat), bool)
+    front = np.concatenate(specks)
+    flat[front], waiting[front] = NO_CLASS, True
+    steps = (-1, 1, -width, width)
+    while len(front):  # each round fills the rim of what is left
+        found = np.full(len(front), NO_CLASS, np.uint8)
+        for step in steps:
+            found = np.where(found == NO_CLASS, flat[front + step], found)
+        filled = front[found != NO_CLASS]
+        flat[filled], waiting[filled] = found[found != NO_CLASS], False
+        front = np.unique(np.concatenate([(n := filled + step)[waiting[n]] for step in steps]))
+    return np.ascontiguousarray(padded[1:-1, 1:-1])
+
+
+def measure(positions: Ints, regions: Ints, width: int, probabilities: Floats) -> dict[str, Any]:
+    """Columns with a row for each region, largest first."""
+    y, x = np.divmod(positions, width)
+    areas = np.bincount(regions)
+
+    def extreme(pick: np.ufunc, values: Ints, start: int) -> Ints:
+        result = np.full(len(areas), start)
+        pick.at(result, regions, values)
+        return result
+
+    left, top = (extreme(np.minimum, values, 1 << 40) for values in (x, y))
+    columns = {
+        "x": np.bincount(regions, x) / areas,
+        "y": np.bincount(regions, y) / areas,
+        "area": areas,
+        "left": left,
+        "top": top,
+        "width": extreme(np.maximum, x, 0) - left + 1,
+        "height": extreme(np.maximum, y, 0) - top + 1,
+        "probability": np.bincount(regions, probabilities) / areas,
+    }
+    order = np.argsort(-areas, kind="stable")
+    return {name: column[order] for name, column in columns.items()}

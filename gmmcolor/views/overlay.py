@@ -1,0 +1,52 @@
+"""A picture with its labels drawn over it, to check by eye."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from gmmcolor.arrays import Bytes
+from gmmcolor.color.names import marker_colors
+from gmmcolor.files.text import printable
+from gmmcolor.images.writing import label_image
+from gmmcolor.settings import NO_CLASS
+
+VIVID = ("#00c8ff", "#ff00c8", "#ffe600", "#00e65a", "#ff6a00", "#7a3cff")  # rare in photos
+TINT = 85  # of 255
+LEGEND_FROM_WIDTH = 120
+
+
+def overlay(
+    photo: Image.Image, labels: Bytes, names: Sequence[str], excluded: Sequence[int]
+) -> Image.Image:
+    """Each class is tinted and outlined. Excluded ones are left bare, and no class is grayed."""
+    colors = [*VIVID, *marker_colors(len(names))][: len(names)]
+    strength = np.full(256, TINT, np.uint8)
+    strength[list(excluded)] = 0
+    alpha = strength[labels]
+    line = max(round(min(labels.shape) / 600), 1)
+    border = np.zeros(labels.shape, bool)
+    for marks, plane in ((border, labels), (border.T, labels.T)):
+        differs = plane[line:] != plane[:-line]
+        marks[line:] |= differs
+        marks[:-line] |= differs
+    alpha[border & (alpha > 0)] = 255
+    alpha[labels == NO_CLASS] = 200
+    paint = label_image(labels, [*colors, *["#808080"] * (256 - len(colors))])
+    del paint.info["transparency"]
+    result = Image.composite(paint.convert("RGB"), photo.convert("RGB"), Image.fromarray(alpha))
+    result.info.clear()
+    if result.width >= LEGEND_FROM_WIDTH:
+        shown = [index for index in range(len(names)) if index not in excluded]
+        _draw_legend(result, [(names[index], colors[index]) for index in shown])
+    return result
+
+
+def _draw_legend(image: Image.Image, entries: Sequence[tuple[str, str]]) -> None:
+    size = max(min(image.size) // 36, 9)
+    draw, font = ImageDraw.Draw(image), ImageFont.load_default(size)
+    for row, (name, color) in enumerate(entries[: image.height // (3 * size)]):
+        top, text = round(row * 1.5 * size), printable(name)
+        draw.rectangle((0, top, 2 * size + draw.textlength(text, font), top + 1.5 * size), "black")
+        draw.rectangle((size / 4, top + size / 4, size * 1.25, top + size * 1.25), color)
+        draw.text((1.6 * size, top + 0.75 * size), text, "white", font, anchor="lm")

@@ -1,0 +1,74 @@
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+
+from gmmcolor.errors import GmmcolorError
+from gmmcolor.files.table import Result, Table
+from gmmcolor.models.examples import ALL_FOLDS
+from gmmcolor.models.metrics import adjusted_rand_index, class_scores
+from gmmcolor.settings import RunOptions
+from gmmcolor.workflows.choices import ModelArgument, as_model
+from gmmcolor.workflows.inputs import InputArgument, Inputs
+from gmmcolor.workflows.labeled import ClassArgument, gather_examples
+from gmmcolor.workflows.run import PathName, Run
+
+
+@dataclass(eq=False)
+class Evaluation(Result):
+    """`confusion` has a row for each of `labels`, and a column for each of the model's `names`."""
+
+    labels: list[str]
+    names: list[str]
+    confusion: list[list[float]]
+    accuracy: float | None = None  # for a classifier
+    classes: dict[str, dict[str, float | None]] | None = None
+    adjusted_rand_index: float | None = None  # for a model from `fit`
+
+    def as_dict(self) -> dict[str, Any]:
+        keys = ("accuracy", "classes", "adjusted_rand_index", "confusion", "labels", "names")
+        return {key: getattr(self, key) for key in keys if getattr(self, key) is not None}
+
+    def as_table(self) -> Table:
+        """A row per label. The overall score is repeated on each."""
+        overall = "adjusted_rand_index" if self.accuracy is None else "accuracy"
+        rows = [
+            {"label": label, **(self.classes or {}).get(label, {}), overall: getattr(self, overall)}
+            | {f"n_{index}": count for index, count in enumerate(counts)}
+            for label, counts in zip(self.labels, self.confusion, strict=True)
+        ]
+        return Table.of_rows(rows[0], [list(row.values()) for row in rows])
+
+
+def evaluate(
+    model: ModelArgument,
+    inputs: InputArgument,
+    *,
+    masks: PathName | None = None,
+    classes: ClassArgument | None = None,
+    label: str | None = None,
+    **options: Unpack[RunOptions],
+) -> Evaluation:
+    """Score a model against labels, which are given as for `train`."""
+    model = as_model(model)
+    is_classifier, names = model.kind == "classifier", list(model.names)
+    with Run(options) as run:
+        run.require_local("evaluate")
+        given = Inputs(run, inputs, label)
+        labeled = gather_examples(run, given, model.recipe, masks, classes, not is_classifier)
+        present = labeled.examples.images
+        labels = names if is_classifier else list(present)
+        for stranger in present.keys() - set(labels):
+            hint = "; name the masks' values with --class, as in training" * (masks is not None)
+            raise GmmcolorError(f"the model has no class {stranger}, only {', '.join(names)}{hint}")
+        confusion = np.zeros((len(labels), len(names)))
+        for name in present:
+            confusion[labels.index(name)] = labeled.examples.predictions(model, name, ALL_FOLDS)
+        whole = (confusion == np.rint(confusion)).all()  # not so with half-transparent pixels
+        result = Evaluation(labels, names, (confusion.astype(int) if whole else confusion).tolist())
+        if is_classifier:
+            result.accuracy = float(np.trace(confusion) / confusion.sum())
+            result.classes = dict(zip(names, class_scores(confusion), strict=True))
+        else:
+            result.adjusted_rand_index = adjusted_rand_index(confusion)
+        return run.finish(result)
