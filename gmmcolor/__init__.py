@@ -9,14 +9,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from gmmcolor.errors import GmmcolorError, UsageError
-from gmmcolor.settings import Listener
+from gmmcolor.settings import VERSION, Listener
 
 if TYPE_CHECKING:
+    from gmmcolor import video
     from gmmcolor.files.model_file import load
     from gmmcolor.files.table import Table
     from gmmcolor.models.mixture import Mixture
     from gmmcolor.models.model import Model
-    from gmmcolor import video
     from gmmcolor.workflows.align import align
     from gmmcolor.workflows.assign import assign
     from gmmcolor.workflows.cache import cache
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from gmmcolor.workflows.sort import sort
     from gmmcolor.workflows.train import train
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "GmmcolorError",
     "Listener",

@@ -9,6 +9,8 @@ from typing import TypedDict
 
 from gmmcolor.errors import UsageError
 
+VERSION = "0.1.0"
+
 FEATURE_KINDS = ("mean", "pixels", "shares", "layout")
 SPACES = ("rgb", "lab", "oklab")
 COVARIANCES = ("full", "diag", "tied", "spherical")

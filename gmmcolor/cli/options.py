@@ -51,7 +51,7 @@ k = option(
     "-k",
     metavar="K",
     default="auto",
-    help=f"How many: 3, a range such as 2-8, or auto (1 to {settings.AUTO_K[-1]}).  [default: auto]",
+    help=f"Clusters: 3, a range like 2-8, or auto (1 to {settings.AUTO_K[-1]}).  [default: auto]",
 )
 rows_file = option("-o", "--output", metavar="FILE", help="Write the rows here, and print none.")
 seed = option("--seed", type=int, help="The seed for random starts.  [default: 0]")

@@ -63,6 +63,8 @@ class Output:
 
     def path(self, name: str) -> Path:
         """Where to write the file that will become `folder / name`."""
+        if not self._stage.exists():  # a thread that outlived a failed run
+            raise GmmcolorError("the run has ended")
         self._written.add(name)
         staged = self._stage / "new" / name
         staged.parent.mkdir(parents=True, exist_ok=True)

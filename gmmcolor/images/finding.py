@@ -78,6 +78,10 @@ class Finder:
     def is_new(self, path: str, status: os.stat_result) -> bool:
         return _first_visit(self._files, path, status)
 
+    def protect(self, path: str) -> None:
+        """Count this file as an input, which no output may replace."""
+        self.is_new(path, os.stat(path))
+
     def has_seen(self, path: os.PathLike[str]) -> bool:
         return os.path.exists(path) and _identity(path, os.stat(path)) in self._files
 

@@ -14,7 +14,7 @@ from gmmcolor.settings import NO_CLASS
 def save_png(path: Path, pixels: Bytes) -> None:
     """Gray, RGB or RGBA. One fixed filter and run-length coding are several times quicker."""
     fast = {"level": 1, "strategy": zlib.Z_RLE, "filter": imagecodecs.PNG.FILTER.SUB}
-    path.write_bytes(imagecodecs.png_encode(pixels, **fast))  # type: ignore[arg-type]
+    path.write_bytes(imagecodecs.png_encode(pixels, **fast))
 
 
 def label_image(labels: Bytes, colors: Sequence[str]) -> Image.Image:

@@ -128,7 +128,12 @@ def bic(mean_log_likelihood: float, parameters: int, n: float) -> float:
 
 
 def summarize(
-    fit: Fit[Any], n: float, likelihood: float, parameters: int, prior: float, independent: float = math.inf
+    fit: Fit[Any],
+    n: float,
+    likelihood: float,
+    parameters: int,
+    prior: float,
+    independent: float = math.inf,
 ) -> FitSummary:
     return FitSummary(
         n=int(n) if float(n).is_integer() else n,

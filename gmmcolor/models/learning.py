@@ -22,7 +22,6 @@ INDEPENDENT_PIXELS = 600
 LAYOUT_PATIENCE = 2  # `auto` stops after this many worse layout models in a row; each is costly
 
 
-
 class Fitter(Protocol):
     distinct: int
 
@@ -80,7 +79,7 @@ def make_fitter(
     if isinstance(data, Points):
         return MixtureFitter(data, options, context)
     if is_low_rank(recipe, options):
-        from gmmcolor.models.layout_fitting import LayoutFitter
+        from gmmcolor.models.layout.fitting import LayoutFitter
 
         return LayoutFitter(data, weights, recipe.size, options, context)
     return MixtureFitter(merge_points(data, weights), options, context)

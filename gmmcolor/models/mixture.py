@@ -25,7 +25,7 @@ class Mixture(Density):
     def judge(self, points: ArrayLike) -> Scores:
         log_joint = self.log_joint(points)
         bound = self._log_peaks - chi_squared_bound(self.means.shape[1], OUTLIER_TAIL) / 2
-        return Scores(log_joint, outlier=(log_joint < bound[:, None]).all(axis=0))
+        return Scores(log_joint, outlier=np.logical_and.reduce(log_joint < bound[:, None]))
 
     def log_joint(self, points: ArrayLike) -> Floats:
         """Log of weight times density (K, N), for points (N, D)."""

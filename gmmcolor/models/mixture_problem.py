@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gmmcolor.arrays import Floats
+from gmmcolor.arrays import Array, Floats
 from gmmcolor.em.covariance import compose, constrain
 from gmmcolor.em.driver import Fit, Problem, squarem
 from gmmcolor.em.moments import Lift, expect
@@ -69,7 +69,7 @@ class MixtureProblem(Problem[Floats]):
         """The weight of the points that each component is likeliest for."""
         coefficients, _ = self._coefficients(*self._maximize(moments))
 
-        def count(block: slice) -> Floats:
+        def count(block: slice) -> Array:
             winners = (self._lifted(block).T @ coefficients.T).argmax(axis=1)
             return np.bincount(winners, self.points.weights[block], self.k)
 

@@ -6,7 +6,7 @@ from gmmcolor.arrays import Floats, Ints
 from gmmcolor.color.names import color_name, marker_colors, numbered, unique_color_names
 from gmmcolor.color.spaces import to_hex, to_srgb
 from gmmcolor.models.density import Density
-from gmmcolor.models.layout import LayoutMixture
+from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.models.shares import Vocabulary
 from gmmcolor.settings import Recipe
 

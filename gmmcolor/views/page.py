@@ -6,9 +6,9 @@ from typing import Any
 
 import jinja2
 
-from gmmcolor import __version__
 from gmmcolor.files.text import printable
 from gmmcolor.models.model import Model
+from gmmcolor.settings import VERSION
 from gmmcolor.views.plots import Plot
 from gmmcolor.views.thumbnails import Tile
 
@@ -61,6 +61,4 @@ class Page:
             files(__package__).joinpath(name).read_text("utf-8")
             for name in ("report.html", "report.css")
         )
-        return environment.from_string(template).render(
-            vars(self), style=style, version=__version__
-        )
+        return environment.from_string(template).render(vars(self), style=style, version=VERSION)

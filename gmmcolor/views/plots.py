@@ -20,7 +20,7 @@ from gmmcolor.arrays import Floats
 from gmmcolor.em.points import Points
 from gmmcolor.files.text import printable, slug
 from gmmcolor.models.density import FitSummary
-from gmmcolor.models.layout import LayoutMixture
+from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.models.mixture import Mixture
 from gmmcolor.models.model import Model
 
@@ -130,6 +130,7 @@ def _plot(name: str, x: str, y: str, height: float, draw: Callable[[Axes], None]
 
 def _marginal(model: Model, axes: list[int]) -> Mixture:
     mixture = model.mixture
+    covariances: Floats
     if isinstance(mixture, LayoutMixture):
         factors = mixture.factors[:, :, axes]
         covariances = factors.mT @ factors + mixture.variances[:, axes, None] * np.eye(len(axes))
@@ -177,8 +178,8 @@ def _draw_pair(model: Model, cloud: Cloud, pair: list[int], axes: Axes) -> None:
         for k, (rim, color) in enumerate(zip(rims, model.colors, strict=True)):
             axes.plot(*rim, **_outlined(color))
             badge = {"boxstyle": "circle,pad=0.2", "fc": PANEL, "ec": color, "lw": 1.2}
-            corner = rim[:, (rim[1] - rim[0]).argmax()]
-            axes.text(*corner, str(k), ha="center", va="center", size=7, bbox=badge)
+            x, y = rim[:, (rim[1] - rim[0]).argmax()]
+            axes.text(x, y, str(k), ha="center", va="center", size=7, bbox=badge)
     else:
         for own, color in zip(scores, model.colors, strict=True):
             style = _outlined(color)

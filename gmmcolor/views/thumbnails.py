@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from gmmcolor.arrays import Floats
-from gmmcolor.models.layout import LayoutMixture
+from gmmcolor.models.layout.mixture import LayoutMixture
 
 SAMPLES = 6
 SHOWN_FACTORS = 6

@@ -50,7 +50,7 @@ def choose_recipe(
     """What the options ask for. A `fixed` recipe, or stored inputs, supply the rest."""
     kind = options.get("features")
     require_choice("--features", kind or "mean", FEATURE_KINDS)
-    asked = {
+    asked: dict[str, Any] = {
         "kind": kind,
         "space": options.get("space"),
         "ignore": backdrops(options) or None,

@@ -74,7 +74,7 @@ def features(
             join_features([batch.features for batch in kept]),
             [label for batch in kept for label in batch.labels or [None] * len(batch.names)],
         )
-        header = Header(recipe, part and (part.number, part.total))
+        header = Header(recipe, (part.number, part.total) if part else None)
         write_features(file, header, as_list(whole.names), list(whole.labels or ()), whole.features)
         return run.finish(_table(whole, recipe))
 

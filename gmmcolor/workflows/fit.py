@@ -10,7 +10,7 @@ from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.model_file import write_model
 from gmmcolor.files.table import Result, Table
 from gmmcolor.files.table_writing import table_format
-from gmmcolor.models.layout import LayoutMixture
+from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.models.learning import INDEPENDENT_PIXELS, fit_best, fit_from, make_fitter
 from gmmcolor.models.model import Model
 from gmmcolor.models.naming import describe_clusters

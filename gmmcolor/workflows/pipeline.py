@@ -10,7 +10,6 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import msgspec
 import numpy as np
 
-from gmmcolor import __version__
 from gmmcolor.arrays import Array
 from gmmcolor.color.counts import merge
 from gmmcolor.errors import UnreadableImage
@@ -22,7 +21,7 @@ from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
 from gmmcolor.images.reading import READER_VERSION, open_picture
 from gmmcolor.parallel import ordered_map
-from gmmcolor.settings import Recipe
+from gmmcolor.settings import VERSION, Recipe
 from gmmcolor.workflows.run import Run
 
 T = TypeVar("T")
@@ -144,9 +143,7 @@ class Memory:
     """Outcomes in the feature cache."""
 
     def __init__(self, recipe: Recipe, max_pixels: int) -> None:
-        self.cache = FeatureCache(
-            f"{__version__} {READER_VERSION} {recipe.extraction} {max_pixels}"
-        )
+        self.cache = FeatureCache(f"{VERSION} {READER_VERSION} {recipe.extraction} {max_pixels}")
         self._dtype = feature_dtype(recipe)
 
     def recall(self, sources: list[Source]) -> list[Outcome | None]:

@@ -7,7 +7,7 @@ from gmmcolor.arrays import Array
 from gmmcolor.color.spaces import from_hex, to_srgb
 from gmmcolor.em.points import Points, merge_points
 from gmmcolor.files.table import Result, Table
-from gmmcolor.models.layout import LayoutMixture
+from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.models.model import Model
 from gmmcolor.settings import PLOT_FORMATS, RunOptions, require_choice
 from gmmcolor.views.page import Page
@@ -72,7 +72,7 @@ def make_page(run: Run, model: Model, inputs: Inputs, data: Points | Array, rows
     if model.recipe.kind == "layout":
         assert isinstance(mixture, LayoutMixture)
         brief = len(mixture.weights) > DETAILED_LAYOUTS
-        members = (np.flatnonzero(model.owners == k) for k in range(len(model.names)))
+        members = (np.flatnonzero(model.owners == k).tolist() for k in range(len(model.names)))
         page.layouts = [[layout_tiles(mixture, c, brief) for c in own] for own in members]
     else:
         cloud = _cloud(model, data if isinstance(data, Points) else merge_points(data))

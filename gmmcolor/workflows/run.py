@@ -10,6 +10,7 @@ from glob import escape
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from gmmcolor.errors import GmmcolorError, UsageError
@@ -48,7 +49,7 @@ class Run:
 
     def __enter__(self) -> "Run":
         # Our own threads share out the blocks; BLAS's would compete and reorder its sums.
-        self.cleanup.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        self.cleanup.enter_context(_prepared_libraries().limit(limits=1, user_api="blas"))
         self.cleanup.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", module=r"PIL\.")
         self.threads = ThreadPoolExecutor(self.jobs)
@@ -141,5 +142,8 @@ def table_files(form: str, *names: str) -> list[str]:
 
 
 @cache
-def _libraries() -> ThreadpoolController:
+def _prepared_libraries() -> ThreadpoolController:
+    # Freeing one large block raises glibc's thresholds, after which it keeps the memory of
+    # NumPy's temporaries instead of faulting it in anew for each. Elsewhere this does nothing.
+    np.empty(30 << 20, np.uint8)
     return ThreadpoolController()

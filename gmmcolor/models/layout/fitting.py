@@ -12,10 +12,10 @@ from gmmcolor.em.driver import Fit, Problem, begin, climb, search, squarem
 from gmmcolor.em.points import Points
 from gmmcolor.models.context import TABLE_FLOOR, Context, least_sd
 from gmmcolor.models.density import FitSummary, Trial, summarize
-from gmmcolor.models.geometry import Geometry
-from gmmcolor.models.layout import MID_GRAY, LayoutMixture, as_floats
-from gmmcolor.models.layout_start import first_guess
-from gmmcolor.models.layout_steps import Constraints, Sums, expect, maximize
+from gmmcolor.models.layout.geometry import Geometry
+from gmmcolor.models.layout.mixture import MID_GRAY, LayoutMixture, as_floats
+from gmmcolor.models.layout.start import first_guess
+from gmmcolor.models.layout.steps import Constraints, Sums, expect, maximize
 from gmmcolor.settings import MAX_K, ModelOptions, require
 
 STARTS = 4
@@ -138,7 +138,7 @@ class LayoutFitter:
         geometry = problem.geometry
         require(
             problem.k * (2 + problem.rank) * geometry.canvas_length <= MAX_CANVAS_NUMBERS,
-            f"this model would hold over {MAX_CANVAS_NUMBERS:,} numbers; lower -k, --size or --rank",
+            f"the model would be over {MAX_CANVAS_NUMBERS:,} numbers; lower -k, --size or --rank",
         )
         one_optimum = problem.k == 1 and geometry.span * len(geometry.poses) == 1
         stages, size = [problem], max(START_ROWS, 40 * problem.k)
@@ -149,7 +149,9 @@ class LayoutFitter:
         fit = search(stages, starts, options.seed, self.tol, options.max_iter)
         return Trial(self._summary(problem, fit), partial(self._tidy, problem, fit))
 
-    def _tidy(self, problem: LayoutProblem, fit: Fit[LayoutMixture]) -> tuple[LayoutMixture, FitSummary]:
+    def _tidy(
+        self, problem: LayoutProblem, fit: Fit[LayoutMixture]
+    ) -> tuple[LayoutMixture, FitSummary]:
         """Without empty components, and heaviest first."""
         while problem.k > 1 and len(used := np.unique(self._winners(fit))) < problem.k:
             problem = replace(problem, k=len(used))

@@ -6,7 +6,7 @@ import numpy as np
 
 from gmmcolor.arrays import Array, Floats
 from gmmcolor.em.moments import exponentiate
-from gmmcolor.models.layout import LayoutMixture
+from gmmcolor.models.layout.mixture import LayoutMixture
 
 # Each estimate leans this many images' worth toward its last value. That settles the pixels
 # that no window covers, moves no optimum, and still never lowers the likelihood.

@@ -1,12 +1,12 @@
 """Where an image can sit on its cluster's canvas: shifts, mirror images and quarter turns."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from gmmcolor.arrays import Array, Floats, Ints
-from gmmcolor.models.windows import SlidingWindows, Windows
+from gmmcolor.models.layout.windows import SlidingWindows, Windows
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,15 @@ class Geometry:
     def displacements(self, offsets: Ints, poses: Ints) -> Ints:
         """How far right and down (N, 2) the content sits from the middle, as the image shows it."""
         top, left = np.divmod(offsets, self.span)
-        right = np.where(poses >= 4, -1, 1) * (self.shift - left)
-        turned = (right + 1j * (self.shift - top)) * np.array([1, -1j, -1, 1j])[poses % 4]
-        return np.column_stack([turned.real, turned.imag]).astype(np.intp)
+        upright = self.shift - np.column_stack([left, top])
+        return np.einsum("nij,nj->ni", np.array([pose_matrix(p) for p in range(8)])[poses], upright)
+
+
+@cache
+def pose_matrix(pose: int) -> Ints:
+    """What a pose does to a (right, down) vector."""
+    mirror = np.diag([-1 if pose >= 4 else 1, 1])
+    return np.linalg.matrix_power(np.array([[0, 1], [-1, 0]]), pose % 4) @ mirror
 
 
 def apply_pose(images: Array, pose: int) -> Array:

@@ -8,9 +8,9 @@ import numpy as np
 
 from gmmcolor.arrays import Array, Floats, Ints
 from gmmcolor.em.seeding import seed_clusters
-from gmmcolor.models.geometry import Geometry
-from gmmcolor.models.layout import LayoutMixture
-from gmmcolor.models.layout_steps import Constraints, gather, maximize, responsibilities
+from gmmcolor.models.layout.geometry import Geometry
+from gmmcolor.models.layout.mixture import LayoutMixture
+from gmmcolor.models.layout.steps import Constraints, gather, maximize, responsibilities
 
 ROUNDS = 8
 FIRST_ROUND_VALUES = 60  # the first round weighs an image's evidence as this many values
@@ -31,6 +31,7 @@ def first_guess(
 ) -> LayoutMixture:
     """Sort and align centered rows (N, D), then estimate every parameter from that alignment."""
     blank = flat_mixture(geometry, np.zeros((k, geometry.canvas_length)), float(rows.var()))
+    placed: list[tuple[Ints, Floats]]
     if k == 1 and geometry.span * len(geometry.poses) == 1:
         placed = [(np.arange(len(rows)), weights[None, None])]
     else:
@@ -47,6 +48,15 @@ def flat_mixture(geometry: Geometry, means: Floats, variance: float) -> LayoutMi
     return LayoutMixture(
         np.full(count, 1 / count), means, factors, variances, np.full(count, -np.inf), geometry
     )
+
+
+def image_canvases(rows: Floats, geometry: Geometry) -> Floats:
+    """Canvases with these images in the middle."""
+    if not geometry.shift:
+        return rows
+    images = rows.reshape(len(rows), geometry.side, geometry.side, 3)
+    margins = [(0, 0), *[(geometry.shift, geometry.shift)] * 2, (0, 0)]
+    return np.pad(images, margins, mode="mean").reshape(len(rows), -1)
 
 
 def band_pass(rows: Floats, geometry: Geometry) -> Floats:
@@ -92,7 +102,7 @@ def _align(
             means = fitted.means
             if geometry.shift and round_ < ROUNDS - 1:
                 means = recenter(means, sums.products[:, :, 0, 0], geometry)
-            variance = np.average(fitted.variances[:, 0], weights=sums.mass)
+            variance = float(np.average(fitted.variances[:, 0], weights=sums.mass))
             mixture = flat_mixture(geometry, means, variance)
     return placed
 
@@ -107,22 +117,16 @@ def _seed(
 ) -> Floats:
     """Canvases (K, P) from K images that are far apart however they are placed."""
 
-    def canvases(chosen: Ints) -> Floats:
-        if not geometry.shift:
-            return rows[chosen]
-        images = rows[chosen].reshape(len(chosen), geometry.side, geometry.side, 3)
-        margins = [(0, 0), *[(geometry.shift, geometry.shift)] * 2, (0, 0)]
-        return np.pad(images, margins, mode="mean").reshape(len(chosen), -1)
-
     def distances_to(chosen: Ints) -> Floats:
-        mixture = flat_mixture(geometry, canvases(chosen), 1)
+        mixture = flat_mixture(geometry, image_canvases(rows[chosen], geometry), 1)
         best = np.empty((len(chosen), len(rows)))
         for which, spectra in blocks:
             scores = mixture.infer(spectra)[0].max(axis=0)
             best[:, which] = scores.reshape(len(chosen), -1, len(which)).max(axis=1)
         return best.max(axis=1, keepdims=True) - best
 
-    return canvases(seed_clusters(distances_to, weights, k, rng, SEED_CANDIDATES)[0])
+    seeds, _ = seed_clusters(distances_to, weights, k, rng, SEED_CANDIDATES)
+    return image_canvases(rows[seeds], geometry)
 
 
 def recenter(means: Floats, usage: Floats, geometry: Geometry) -> Floats:

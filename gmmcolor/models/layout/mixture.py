@@ -15,7 +15,7 @@ from gmmcolor.arrays import Array, Floats, Ints
 from gmmcolor.em.moments import TILE, exponentiate
 from gmmcolor.errors import UsageError
 from gmmcolor.models.density import Density, Scores
-from gmmcolor.models.geometry import Geometry, apply_pose
+from gmmcolor.models.layout.geometry import Geometry, apply_pose
 
 MID_GRAY = 0.5
 JUDGED_AT_ONCE = 24  # posed images; a fixed size keeps each one's score the same to the last bit
@@ -48,7 +48,7 @@ class LayoutMixture(Density):
         log_joint, offsets, poses, factors = (
             np.concatenate(pieces, axis=-1)[..., : len(rows)] for pieces in zip(*parts, strict=True)
         )
-        outlier = (log_joint < self.outlier_below[:, None]).all(axis=0)
+        outlier = np.logical_and.reduce(log_joint < self.outlier_below[:, None])
         return Scores(log_joint, outlier, geometry.displacements(offsets, poses), poses, factors.T)
 
     def draw(self, components: Ints, rng: np.random.Generator) -> Floats:

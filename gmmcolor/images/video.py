@@ -1,0 +1,123 @@
+"""Video files, through PyAV."""
+
+import heapq
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gmmcolor.arrays import Bytes
+from gmmcolor.errors import GmmcolorError, UnreadableImage, missing_extra
+from gmmcolor.images.profiles import ColorTags, apply_profile, declared_profile
+
+WIDE_PRIMARIES = (9, 11, 12)  # the others are shown as sRGB by every player
+SHORT_BY_SECONDS = 0.3
+BT709, LIMITED_RANGE, SRGB_CURVE = 1, 1, 13  # code points of ITU-T H.273 and FFmpeg
+
+
+def _av(need: str) -> Any:
+    try:
+        import av
+    except ImportError:
+        raise missing_extra("video", need) from None
+    return av
+
+
+class VideoFile:
+    def __init__(self, path: str, max_pixels: int, threads: int) -> None:
+        self._path, self._threads = path, threads
+        self._av = _av("reading a video file")
+        with self._opened() as (_, stream):
+            self.fps: Fraction | None = stream.average_rate or stream.guessed_rate
+            self.count: int | None = stream.frames or None
+            if stream.width * stream.height > max_pixels:
+                raise GmmcolorError(
+                    f"{path}: frames are over {max_pixels:,} pixels; see --max-pixels"
+                )
+
+    def frames(self) -> Iterator[Bytes | None]:
+        """Upright sRGB frames in order. None stands for one that is broken."""
+        reformatter = self._av.video.reformatter.VideoReformatter()
+        expected: list[int] = []  # the times of packets whose frames have not come out yet
+        end = 0.0
+        with self._opened() as (container, stream):
+            stream.thread_type, stream.thread_count = "AUTO", self._threads
+            for packet in container.demux():
+                if packet.pts is not None:
+                    end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+                if packet.stream is not stream:
+                    continue
+                if packet.pts is not None and not packet.is_discard:
+                    heapq.heappush(expected, packet.pts)
+                for frame in self._decoded(packet):
+                    while expected and frame.pts is not None and expected[0] <= frame.pts:
+                        if heapq.heappop(expected) < frame.pts:
+                            yield None
+                    yield None if frame.is_corrupt else self._pixels(reformatter, frame)
+            declared = (container.duration or 0) / self._av.time_base
+            if end and end < declared - max(SHORT_BY_SECONDS, 2 / float(self.fps or 25)):
+                raise GmmcolorError(
+                    f"{self._path} is cut short, after {end:.1f} of {declared:.1f} seconds; "
+                    "copy it again, or keep what is there with ffmpeg -i IN -c copy OUT"
+                )
+        yield from (None for _ in expected)
+
+    def _decoded(self, packet: Any) -> list[Any]:
+        try:
+            return packet.decode()
+        except self._av.InvalidDataError:
+            return []
+
+    def _pixels(self, reformatter: Any, frame: Any) -> Bytes:
+        primaries = frame.color_primaries if frame.color_primaries in WIDE_PRIMARIES else BT709
+        try:
+            profile, _ = declared_profile(ColorTags(cicp=(primaries, frame.color_trc)), "rgb")
+        except UnreadableImage as error:
+            raise GmmcolorError(f"{self._path}: {error}") from None
+        rgb = reformatter.reformat(frame, format="rgb24", src_color_range=frame.color_range)
+        pixels = np.ascontiguousarray(np.rot90(rgb.to_ndarray(), round(frame.rotation / 90)))
+        return apply_profile(pixels, profile, "rgb") if profile else pixels
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[Any, Any]]:
+        try:
+            # A playlist posing as a video must not reach the network.
+            local = {"protocol_whitelist": "file"}
+            with self._av.open(os.path.abspath(self._path), container_options=local) as container:
+                cover = self._av.stream.Disposition.attached_pic
+                streams = [s for s in container.streams.video if not s.disposition & cover]
+                if not streams:
+                    raise GmmcolorError(f"{self._path} has no video stream")
+                yield container, streams[0]
+        except self._av.FFmpegError as error:
+            raise GmmcolorError(
+                f"{self._path} is not a video, or is damaged or cut short: {error.strerror}"
+            ) from None
+
+
+def require_video_output() -> None:
+    _av("--video")
+
+
+def write_video(path: Path, frames: Iterator[tuple[int, Bytes]], fps: Fraction) -> None:
+    """H.264 that any player shows. An odd width or height gains one repeated pixel."""
+    av = _av("--video")
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", fps, options={"crf": "16", "preset": "veryfast"})
+        codec = stream.codec_context
+        codec.pix_fmt, codec.color_range = "yuv420p", LIMITED_RANGE
+        codec.colorspace, codec.color_primaries, codec.color_trc = BT709, BT709, SRGB_CURVE
+        for number, pixels in frames:
+            even = np.pad(pixels, [(0, n % 2) for n in pixels.shape[:2]] + [(0, 0)], "edge")
+            if not codec.is_open:
+                codec.height, codec.width = even.shape[:2]
+            frame = av.VideoFrame.from_ndarray(even, "rgb24").reformat(
+                format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG"
+            )
+            frame.pts, frame.time_base = number, 1 / fps
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())

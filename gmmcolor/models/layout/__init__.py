@@ -1,0 +1,1 @@
+"""Layout models: mixtures of factor analyzers that see through shifts, flips and turns."""

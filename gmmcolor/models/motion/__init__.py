@@ -1,0 +1,1 @@
+"""Models of sequences: shots and scenes, camera motion, noise, and what moves."""

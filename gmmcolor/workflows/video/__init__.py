@@ -1,0 +1,1 @@
+"""The workflows of `gmmcolor video`."""

@@ -1,0 +1,148 @@
+"""`stabilize` and `denoise`: a new version of every frame."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+
+from gmmcolor.arrays import Bytes
+from gmmcolor.files.staging import Output
+from gmmcolor.files.table import Result, Table
+from gmmcolor.files.table_writing import table_format
+from gmmcolor.images.video import require_video_output, write_video
+from gmmcolor.images.writing import save_png
+from gmmcolor.models.motion.denoising import denoise_frames
+from gmmcolor.models.motion.tracking import intended_path
+from gmmcolor.models.motion.translation import translate
+from gmmcolor.parallel import ordered_map
+from gmmcolor.settings import RunOptions, require
+from gmmcolor.workflows.run import PathName, Run, table_files
+from gmmcolor.workflows.video.camera import Camera
+from gmmcolor.workflows.video.clip import Clip, ClipArgument
+
+Frames = Iterator[tuple[int, Bytes]]  # each with its number
+
+CHUNK_FRAMES = 64  # averaged together at most
+CHUNK_BYTES = 200 << 20
+LEAST_CHUNK_FRAMES = 8
+CHUNK_TRAVEL = 0.5  # of the frame; a faster pan ends the chunk early
+
+
+@dataclass(eq=False)
+class Restored(Result):
+    frames: Table
+    images: list[Bytes]  # empty if they were written to `output`
+
+
+def stabilize(
+    clip: ClipArgument,
+    *,
+    output: PathName | None = None,
+    video: bool = False,
+    fps: float | None = None,
+    format: str | None = None,
+    **options: Unpack[RunOptions],
+) -> Restored:
+    """Take the shake out of each shot, and keep deliberate pans. Only translation is modeled."""
+    return _restore("stabilize", _stabilized, clip, output, video, fps, format, options)
+
+
+def denoise(
+    clip: ClipArgument,
+    *,
+    output: PathName | None = None,
+    video: bool = False,
+    fps: float | None = None,
+    format: str | None = None,
+    **options: Unpack[RunOptions],
+) -> Restored:
+    """Average away noise wherever nothing moves. Frames stay where they are."""
+    return _restore("denoise", _denoised, clip, output, video, fps, format, options)
+
+
+def save_frames(run: Run, folder: Output | None, name: str, frames: Frames) -> list[Bytes]:
+    """Write numbered PNGs into a subfolder; or, with no folder, return the frames."""
+    if folder is None:
+        return [pixels for _, pixels in frames]
+
+    def save(frame: tuple[int, Bytes]) -> None:
+        save_png(folder.path(f"{name}/{frame[0]:06}.png"), frame[1])
+
+    for _ in ordered_map(run.threads, save, frames, 2 * run.jobs):
+        pass
+    return []
+
+
+def _restore(
+    command: str,
+    make_frames: Callable[[Run, Clip, Camera], Frames],
+    given: ClipArgument,
+    output: PathName | None,
+    video: bool,
+    fps: float | None,
+    form: str | None,
+    options: Any,
+) -> Restored:
+    form = table_format(form)
+    if video:
+        require(output is not None, "video=True needs output=")
+        require_video_output()
+    with Run(options) as run:
+        clip = Clip(run, given, fps)
+        patterns = ["video.mp4" if video else "frames/*.png", *table_files(form, "frames")]
+        folder = run.output(output, f"video-{command}", patterns)
+        camera, images = Camera(run, clip), []
+        frames = make_frames(run, clip, camera)
+        if folder and video:
+            write_video(folder.path("video.mp4"), frames, clip.fps)
+        else:
+            images = save_frames(run, folder, "frames", frames)
+        result = Restored(camera.table(), images)
+        if folder:
+            run.write_tables(folder, form, frames=result.frames)
+        return run.finish(result)
+
+
+def _stabilized(run: Run, clip: Clip, camera: Camera) -> Frames:
+    for _ in camera.track():
+        pass
+    shots = np.split(camera.shifts, np.flatnonzero(np.diff(camera.scenes.shots)) + 1)
+    paths = [intended_path(shifts, clip.shape[::-1], float(clip.fps)) for shifts in shots]
+    corrections = dict(zip(clip.numbers, np.concatenate(paths) - camera.shifts, strict=True))
+
+    def corrected(frame: tuple[int, Bytes, None]) -> tuple[int, Bytes]:
+        return frame[0], translate(frame[1], corrections[frame[0]])
+
+    return ordered_map(run.threads, corrected, clip.frames("writing", lambda _: None), 2 * run.jobs)
+
+
+def _denoised(run: Run, clip: Clip, camera: Camera) -> Frames:
+    for chunk in _chunks(camera, camera.track(), clip.shape):
+        for view in np.unique(camera.views[list(chunk)]):
+            own = [index for index in chunk if camera.views[index] == view]
+            cleaned = denoise_frames([chunk[i] for i in own], camera.shifts[own], run.context.map)
+            chunk.update(zip(own, cleaned, strict=True))
+        yield from ((clip.numbers[index], pixels) for index, pixels in chunk.items())
+
+
+def _chunks(
+    camera: Camera, frames: Iterable[tuple[int, Bytes]], shape: tuple[int, ...]
+) -> Iterator[dict[int, Bytes]]:
+    """Runs of frames that fit in memory: whole shots, or equal parts of a long one."""
+    most = int(np.clip(CHUNK_BYTES // (3 * shape[0] * shape[1]), LEAST_CHUNK_FRAMES, CHUNK_FRAMES))
+    shots = camera.scenes.shots
+    spans = np.split(np.arange(len(shots)), np.flatnonzero(np.diff(shots)) + 1)
+    parts = (part for span in spans for part in np.array_split(span, -(-len(span) // most)))
+    lengths = {part[0]: len(part) for part in parts}
+    chunk: dict[int, Bytes] = {}
+    starts: dict[int, int] = {}  # each view's first frame in the chunk
+    for index, pixels in frames:
+        travel = camera.shifts[index] - camera.shifts[starts.get(camera.views[index], index)]
+        too_far = (np.abs(travel) > CHUNK_TRAVEL * np.array(shape[::-1])).any()
+        if too_far or len(chunk) + lengths.get(index, 0) > most:
+            yield chunk
+            chunk, starts = {}, {}
+        chunk[index] = pixels
+        starts.setdefault(camera.views[index], index)
+    yield chunk
