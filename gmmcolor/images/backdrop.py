@@ -7,12 +7,13 @@ from PIL import Image, ImageColor
 
 from gmmcolor.arrays import Array, Bools, Bytes
 from gmmcolor.errors import UsageError
-from gmmcolor.images.picture import Picture, strip_rows
+from gmmcolor.images.picture import STRIP_PIXELS, Picture, strip_rows
 
 NEAR = 24  # levels, in every channel; it covers JPEG's ringing on a plain backdrop
 WIDEST_NEAR = 64  # for a learned backdrop that is unevenly lit
 FRINGE = 2  # pixels over which an edge may blend into the backdrop
-BLEND = 0.75  # a fringe pixel is at most this far along from the backdrop to the object
+RIM = 8  # pixels into an object that JPEG's ringing reaches
+RINGING = 36  # levels; a rim that differs by more from what lies inside it is real
 
 
 def parse_backdrop(text: str) -> str:
@@ -58,11 +59,13 @@ def _clear(rgba: Bytes, backdrop: str) -> None:
     outside = distance <= near
     if backdrop == "border":
         _keep_connected_to_edge(outside)
-    for rows in strip_rows(width, height):
-        top = max(rows.start - FRINGE - 1, 0)
-        context = slice(top, rows.stop + FRINGE + 1)
-        gone = _with_fringe(outside[context], distance[context])
-        rgba[rows, :, 3] *= ~gone[rows.start - top : rows.stop - top]
+    reach = 2 * RIM + FRINGE
+    for rows in strip_rows(width, height, 4 * STRIP_PIXELS):
+        top = max(rows.start - reach, 0)
+        context = slice(top, rows.stop + reach)
+        strip = rgba[context].copy()
+        _trim(strip, outside[context], distance[context], color)
+        rgba[rows] = strip[rows.start - top : rows.stop - top]
 
 
 def _edge(plane: Array) -> Array:
@@ -92,17 +95,50 @@ def _keep_connected_to_edge(mask: Bools) -> None:
         mask[rows] &= touches[regions[rows]]
 
 
-def _with_fringe(outside: Bools, distance: Bytes) -> Bools:
-    """Add the pixels beside the backdrop that are blends of it. A crisp edge has none."""
-    blended = distance < np.float32(BLEND) * _local_maximum(distance, FRINGE + 1)
-    return outside | (_local_maximum(outside, FRINGE) & blended)
+def _trim(rgba: Bytes, outside: Bools, distance: Bytes, color: Bytes) -> None:
+    """Clear the backdrop, and the fringe that a lens or JPEG leaves around an object.
+
+    Pixels that are mostly backdrop go. The rim inside them is tinted by it, but belongs to the
+    object: it takes the color further in, so that areas stay true. A crisp edge is left alone.
+    """
+    beside = _local_maximum(outside, FRINGE) & ~outside
+    strongest = _local_maximum(distance, FRINGE + 1)
+    gone = outside | (beside & (distance <= strongest // 2))
+    rgba[..., 3] *= ~gone
+    rough = np.zeros_like(outside)  # backdrop that is not one flat color
+    for marks, plane, inside in ((rough, distance, gone), (rough.T, distance.T, gone.T)):
+        marks[1:] |= (plane[1:] != plane[:-1]) & inside[1:] & inside[:-1]
+    rim = _local_maximum(gone, RIM) & ~gone & _local_maximum(rough, RIM + FRINGE)
+    _fill_from_within(rgba, rim, beside, color)
+
+
+def _fill_from_within(rgba: Bytes, rim: Bools, beside: Bools, backdrop: Bytes) -> None:
+    """Layer by layer from the inside, a tinted rim pixel takes its inner neighbors' mean color."""
+    (height, width), flat = rim.shape, rgba.reshape(-1, 4)
+    sound, waiting = (~rim & (rgba[..., 3] > 0)).ravel(), np.flatnonzero(rim)
+    steps = np.array([down * width + across for down in (-1, 0, 1) for across in (-1, 0, 1)])
+    for _ in range(RIM + 1):
+        ready = sound.take(waiting + steps[:, None], mode="clip").any(axis=0)
+        layer, waiting = waiting[ready], waiting[~ready]
+        around = (layer + steps[:, None]).clip(0, height * width - 1)
+        usable = sound[around][..., None]
+        inner = (flat.take(around, axis=0)[..., :3] * usable).sum(axis=0) / usable.sum(axis=0)
+        change, toward = flat[layer, :3] - inner, backdrop - inner
+        blend = (change * toward).sum(axis=1) / np.square(toward).sum(axis=1).clip(1)
+        unexplained = change - (blend.clip(0, 1) * beside.ravel()[layer])[:, None] * toward
+        tinted = np.abs(unexplained).max(axis=1) <= RINGING * (1 + beside.ravel()[layer])
+        flat[layer[tinted], :3] = np.rint(inner[tinted])
+        sound[layer] = True
 
 
 def _local_maximum(plane: Array, radius: int) -> Array:
     result = plane.copy()
     for view in (result, result.T):
-        for _ in range(radius):
-            pairs = np.maximum(view[1:], view[:-1])
-            view[1:] = pairs
-            np.maximum(view[:-1], pairs, out=view[:-1])
+        covered = 0
+        while covered < radius:
+            step = min(covered + 1, radius - covered)
+            pairs = np.maximum(view[step:], view[:-step])
+            view[step:] = pairs
+            np.maximum(view[:-step], pairs, out=view[:-step])
+            covered += step
     return result

@@ -58,6 +58,9 @@ def open_raster(
                     f"{width} x {height} is more than {max_pixels:,} pixels; see --max-pixels"
                 )
             if width * height > LARGE_PIXELS:
+                # Blocks this large go back to the system when freed; smaller ones would stay
+                # with each thread that has ever held a large image.
+                Image.core.set_block_size(64 << 20)
                 claims.enter_context(_LARGE_IMAGES.claim(width * height))
 
         yield _decode(origin, admit, fast, indices)

@@ -19,6 +19,7 @@ from gmmcolor.settings import ModelOptions, Recipe
 # One photo shows a class under one light. Counting its pixels as only this many keeps a model
 # from learning that light by heart; more photos earn more components.
 INDEPENDENT_PIXELS_PER_IMAGE = 400
+LAYOUT_FLOOR = 0.4  # of the standard deviation of all pixel values
 ENOUGH_HELD_OUT = 200  # images; fewer than this, and every fold takes a turn
 
 
@@ -86,6 +87,16 @@ class Trainer:
         classes = [merge_points(own) for own in rows]
         pooled = sum(points.covariance * points.total for points in classes) / len(ones)
         return replace(context, covariance=np.asarray(pooled))
+
+
+def layout_floor(thumbnails: Array) -> float:
+    """A least standard deviation for classifying thumbnails (uint8), from their own contrast.
+
+    With a lower one, classes compete on how sure they are of a blank margin, not on shape.
+    """
+    counts = sum(np.bincount(thumbnail.ravel(), minlength=256) for thumbnail in thumbnails)
+    levels = Points(np.arange(256)[None] / 255, np.asarray(counts, np.float64))
+    return round(LAYOUT_FLOOR * float(levels.sd[0]), 3)
 
 
 def _sorted_columns(rows: list[Array]) -> Floats:

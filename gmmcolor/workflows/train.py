@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Unpack
 
 import numpy as np
@@ -7,7 +7,7 @@ from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.model_file import write_model
 from gmmcolor.files.table import Result, Table
 from gmmcolor.files.table_writing import table_format
-from gmmcolor.models.classifier import Trainer
+from gmmcolor.models.classifier import Trainer, layout_floor
 from gmmcolor.models.examples import ColorExamples, Examples, RowExamples
 from gmmcolor.models.model import Model
 from gmmcolor.models.shares import learn_vocabulary
@@ -70,8 +70,13 @@ def train(
             partial = masks is None or labeled.coverage < WHOLE_MASK
             priors = "equal" if isinstance(examples, ColorExamples) and partial else "data"
         vocabulary = None
-        if isinstance(examples, RowExamples) and isinstance(examples.features, list):
-            vocabulary = learn_vocabulary(examples.features, recipe.space, settings.seed)
+        features = examples.features if isinstance(examples, RowExamples) else None
+        if isinstance(features, list):
+            vocabulary = learn_vocabulary(features, recipe.space, settings.seed)
+        elif features is not None and recipe.kind == "layout" and "min_sd" not in run.options:
+            floor = max(layout_floor(features["pixels"]), settings.min_sd or 0)
+            settings = replace(settings, min_sd=floor)
+            run.note(f"using --min-sd {floor:g}, from the images' contrast")
         trainer = Trainer(examples, recipe, settings, priors == "equal", vocabulary, run.context)
         model = trainer.train(dict.fromkeys(examples.images, counts))
         note_fit(run, model)

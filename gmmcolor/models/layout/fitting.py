@@ -23,7 +23,7 @@ TOL_PER_VALUE = 1e-6
 START_ROWS = 600  # starts are compared on about this many rows
 BLOCK_BYTES = 3 << 20
 BLOCKS_PER_TASK = 4
-KEPT_BYTES = 200 << 20  # spectra are kept between steps up to this size, else made again
+KEPT_BYTES = 80 << 20  # a small set keeps its spectra between steps; a large one makes them anew
 FOLDS = 4
 MAX_CANVAS_NUMBERS = 12_000_000  # about what a model file can hold
 
@@ -91,7 +91,7 @@ class LayoutProblem(Problem[LayoutMixture]):
     def spectra(self, block: slice) -> Array:
         if (spectra := self._kept.get(block.start)) is None:
             spectra = self.geometry.spectra(self.entered(block))
-            if spectra.nbytes / len(self.weights[block]) * block.stop <= KEPT_BYTES:
+            if spectra.nbytes / len(self.weights[block]) * len(self.rows) <= KEPT_BYTES:
                 self._kept[block.start] = spectra
         return spectra
 

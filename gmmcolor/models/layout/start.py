@@ -13,8 +13,8 @@ from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.models.layout.steps import Constraints, gather, maximize, responsibilities
 
 ROUNDS = 8
-FIRST_ROUND_VALUES = 60  # the first round weighs an image's evidence as this many values
-SEED_CANDIDATES = 8
+FIRST_ROUND_VALUES = 25  # the first round weighs an image's evidence as this many values
+SEED_CANDIDATES = 6
 BLOCK = 64
 Block = tuple[Ints, Array]  # which rows, and their spectra
 
@@ -30,7 +30,8 @@ def first_guess(
     band_passed: bool,
 ) -> LayoutMixture:
     """Sort and align centered rows (N, D), then estimate every parameter from that alignment."""
-    blank = flat_mixture(geometry, np.zeros((k, geometry.canvas_length)), float(rows.var()))
+    color = rows.reshape(-1, 3).mean(axis=0) if geometry.side else np.zeros(1)
+    blank = flat_mixture(geometry, np.resize(color, (k, geometry.canvas_length)), float(rows.var()))
     placed: list[tuple[Ints, Floats]]
     if k == 1 and geometry.span * len(geometry.poses) == 1:
         placed = [(np.arange(len(rows)), weights[None, None])]
@@ -136,8 +137,10 @@ def recenter(means: Floats, usage: Floats, geometry: Geometry) -> Floats:
     for picture, grid in zip(pictures, grids, strict=True):
         for axis in (0, 1):
             running = grid.sum(axis=1 - axis).cumsum()
-            low, high = running.searchsorted(running[-1] * np.array([0.1, 0.9]))
-            move = int((low + high) / 2 - geometry.shift)
+            low, middle, high = running.searchsorted(running[-1] * np.array([0.1, 0.5, 0.9]))
+            move = round(
+                0.45 * (low + high) + 0.1 * middle - geometry.shift
+            )  # the median breaks ties
             picture[:] = picture.take(np.arange(len(picture)) + move, axis=axis, mode="clip")
     return pictures.reshape(means.shape)
 

@@ -17,7 +17,9 @@ FITTED_POINTS = 24_000
 WHOLE_WITHIN = 0.03  # a shift this near to whole pixels is made without resampling
 REACH = 0.35  # of the frame: the largest shift searched
 MARGIN = 2  # pixels at the edge that blurring has tainted
-TUKEY = 4.0  # residuals beyond this many standard deviations belong to something that moves
+PATCH = 8  # pixels
+TUKEY = 3.5  # a patch with this many times the usual squared residual is left out
+EDGE_SLACK = (0.3, 0.03, 0.003)  # squared pixels of misalignment forgiven, in the first steps
 
 
 def translate(pixels: Bytes, shift: Floats) -> Bytes:
@@ -60,7 +62,7 @@ def working_scale(height: int, width: int) -> int:
 def working_image(rgb: Bytes) -> Floats:
     """Smoothed gray, at 1 / `working_scale` of the size."""
     scale = working_scale(*rgb.shape[:2])
-    gray = Image.fromarray(rgb).convert("L")
+    gray = Image.fromarray(rgb).convert("L", (1 / 3, 1 / 3, 1 / 3, 0))  # the mix with least noise
     box = (0, 0, max(gray.width // scale * scale, 1), max(gray.height // scale * scale, 1))
     smooth = np.asarray(gray.reduce(scale, box), np.float32)
     for view in (smooth, smooth.T) * 2:  # a binomial blur, with a standard deviation of 1
@@ -141,17 +143,21 @@ def _refine(image: Floats, reference: Floats, shift: Floats, precision: float) -
         return shift
     slopes = [(at(0, 1) - at(0, -1)).ravel() / 2, (at(1, 0) - at(-1, 0)).ravel() / 2]
     design = np.array([*slopes, (known - known.mean()) / 50, np.ones_like(known)])
-    tolerance = np.square(design[:2]).sum(axis=0) * np.float32(0.05)  # edges are never exact
-    lighting = np.zeros(2, np.float32)
+    lighting, grid = np.zeros(2, np.float32), at(0, 0).shape
+    steepness = ndimage.uniform_filter(
+        np.square(design[:2]).sum(axis=0).reshape(grid), PATCH // stride + 1
+    )
     for step in range(15):
         residuals = sample(image, region, shift, stride).ravel() - known - lighting @ design[2:]
         if step == 0:
             lighting[1] = np.median(residuals[::7])
             residuals -= lighting[1]
-        variance = (1.4826 * np.median(np.abs(residuals[::7]))) ** 2 + 0.25
-        weights = np.square(
-            (1 - np.square(residuals) / (TUKEY**2 * (variance + tolerance))).clip(0)
-        )
+        if step < 3:
+            # Patches that fit badly belong to something that moves; so do their accidental matches.
+            misfit = ndimage.uniform_filter(np.square(residuals).reshape(grid), PATCH // stride + 1)
+            variance = np.median(misfit[::3, ::3]) + 0.25
+            allowed = TUKEY * (variance + EDGE_SLACK[step] * steepness)
+            weights = np.square((1 - np.square(misfit / allowed)).clip(0)).ravel()
         weighted = design * weights
         move = np.linalg.solve(weighted @ design.T + variance * np.eye(4), weighted @ residuals)
         shift = (shift - move[:2]).clip(start - 2.5, start + 2.5)

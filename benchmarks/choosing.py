@@ -1,0 +1,52 @@
+"""Published optima, the choice of K, `shares`, and plain points."""
+
+import numpy as np
+from sklearn.metrics import adjusted_rand_score
+from sklearn.mixture import GaussianMixture
+
+import gmmcolor
+from benchmarks.peers import pixels_of
+from benchmarks.timing import costs, faster, files_in, ours, race, race_calls, row
+from tests.synthetic import planted_mixture
+
+MCLUST = [
+    ("faithful", "full", 2, -1130.264),
+    ("faithful", "tied", 3, -1126.326),
+    ("iris", "full", 3, -180.1858),
+    ("iris", "tied", 3, -256.3547),
+    ("iris", "diag", 3, -307.1808),
+]
+
+
+def run(data, scratch):
+    for name, shape, k, published in MCLUST:
+        table = data / "tables" / f"{name}.csv"
+        fit = gmmcolor.fit(table, k, covariance=shape, prior=0, tol=1e-8).model.fit
+        row(f"{name}, {shape}, K = {k}", f"{fit.n * fit.mean_log_likelihood:.3f}", published)
+    for name in ("faithful", "iris"):
+        row(f"-k auto, {name}", len(gmmcolor.fit(data / "tables" / f"{name}.csv").model.names))
+    trials = [(seed, k) for seed in range(10) for k in range(2, 9)]
+    hits = sum(len(gmmcolor.fit(planted_mixture(s, k)[0]).model.names) == k for s, k in trials)
+    row("-k auto finds the planted K", f"{hits} of {len(trials)}")
+    photos = files_in(data / "kodak") + files_in(data / "camera")
+    sizes = [len(gmmcolor.fit(path, features="pixels").model.names) for path in photos]
+    row("-k auto, pixels of each of 20 photos", sorted(sizes))
+
+    scenes = files_in(data / "scenes")
+    for name, paths in (("all", scenes), ("the half not tuned on", scenes[1::2])):
+        truth = [path.parent.name for path in paths]
+        fits = (gmmcolor.fit(paths, 4, features="shares", seed=s, cache=False) for s in range(5))
+        score = np.mean([adjusted_rand_score(truth, fit.assignments["cluster"]) for fit in fits])
+        row(f"shares, scenes, K = 4, {name}: adjusted Rand index", f"{score:.3f}")
+    mean = ours("fit", data / "camera", "-k", 3, "-o", scratch)
+    shares, mean = race([*mean, "--features", "shares"], mean)
+    costs("shares, camera", shares, "mean", mean)
+
+    rng = np.random.default_rng(0)
+    pixels = np.concatenate([pixels_of(path).reshape(-1, 3) for path in photos[4:8]])
+    points = (rng.permutation(pixels)[:1_000_000] + rng.random((1_000_000, 3))) / 256
+    other = GaussianMixture(8, random_state=0)
+    own, theirs = race_calls(lambda: gmmcolor.fit(points, 8), lambda: other.fit(points))
+    score = gmmcolor.fit(points, 8).model.fit.mean_log_likelihood
+    job = f"API, a million points, K = 8: log-likelihood {score:.3f}"
+    faster(job, own, f"scikit-learn, {other.score(points):.3f}", theirs)

@@ -1,0 +1,130 @@
+"""Layout models: optima, clustering through shifts, and the cost of a step."""
+
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+from scipy.special import softmax
+from sklearn.decomposition import FactorAnalysis
+from sklearn.metrics import adjusted_rand_score
+from threadpoolctl import threadpool_limits
+
+import gmmcolor
+from benchmarks.peers import pixels_of
+from benchmarks.timing import faster, files_in, race_calls, row
+from gmmcolor.models.context import Context
+from gmmcolor.models.layout.fitting import LayoutFitter
+from gmmcolor.models.layout.start import flat_mixture
+from gmmcolor.settings import ModelOptions
+from tests.oracles import ppca_optimum
+from tests.synthetic import share_of_exact_shifts, shifted_crops
+
+
+def run(data, scratch):
+    low_rank(data)
+    photos = [pixels_of(path) for path in files_in(data / "kodak")[2:]]
+    for flip in (False, True):
+        scores = []
+        for seed in range(5):
+            images, labels, *truth = shifted_crops(photos, seed, flip)
+            rows = gmmcolor.fit(
+                images, 6, features="layout", shift=8, flip=flip, seed=seed
+            ).assignments
+            exact = share_of_exact_shifts(rows, labels, *truth)
+            scores.append([adjusted_rand_score(labels, rows["cluster"]), exact])
+        index, exact = np.mean(scores, axis=0)
+        row(
+            f"Shifted crops{', mirrored' * flip}",
+            f"ARI {index:.3f}",
+            f"{exact:.1%} of shifts exact",
+        )
+    digits(data, scratch)
+    one_step(photos)
+
+
+def low_rank(data):
+    virus = np.loadtxt(data / "tables" / "tobamovirus.csv", delimiter=",", skiprows=1)
+    faces = np.load(data / "small" / "frey.npy").reshape(1965, -1) / 255
+    for name, points, rank in (("tobamovirus", virus, 2), ("Frey", faces, 10)):
+        references = {
+            "isotropic": ppca_optimum(points, rank),
+            "diagonal": FactorAnalysis(rank).fit(points).score(points),
+        }
+        for noise, reference in references.items():
+            fit = gmmcolor.fit(points, 1, rank=rank, noise=noise, prior=0).model.fit
+            row(
+                f"{name}, rank {rank}, {noise}",
+                f"{fit.mean_log_likelihood:.4f}",
+                f"{reference:.4f}",
+            )
+    own, other = race_calls(
+        lambda: gmmcolor.fit(faces, 1, rank=10, prior=0),
+        lambda: FactorAnalysis(10).fit(faces),
+        rounds=9,
+    )
+    faster("API, factor analysis of Frey", own, "scikit-learn", other)
+
+
+def digits(data, scratch):
+    """8 x 8 digits at random places in a 12 x 12 field: 1,600 to train on, and 2,000 to test."""
+    stored, rng = np.load(data / "small" / "usps8.npz"), np.random.default_rng(0)
+    images, labels = stored["images"], stored["labels"]
+    for label in np.unique(labels):
+        for place, index in enumerate(rng.permutation(np.flatnonzero(labels == label))[:450]):
+            field = Image.new("L", (12, 12))
+            digit = Image.fromarray(images[index]).resize((8, 8), Image.Resampling.BOX)
+            field.paste(digit, tuple(rng.integers(5, size=2).tolist()))
+            folder = scratch / ("train" if place < 200 else "test") / str(label)
+            folder.mkdir(parents=True, exist_ok=True)
+            field.save(folder / f"{index}.png")
+    for name, k, rank, shift in (("mixture", 5, 0, 0), ("TMG", 5, 0, 3), ("TCA", 1, 10, 3)):
+        model = gmmcolor.train(
+            scratch / "train", k, features="layout", size=12, rank=rank, shift=shift
+        )
+        error = 1 - gmmcolor.evaluate(model, scratch / "test").accuracy
+        row(f"Shifted USPS digits, {name}: error", f"{error:.2%}")
+
+
+def dense_step(mixture, rows):
+    """The same E-step and sums, as matrix products with every window of every canvas."""
+    geometry = mixture.geometry
+    means, variances = (
+        np.concatenate([geometry.window(x, s) for s in range(289)]).reshape(289 * 6, -1)
+        for x in (mixture.means, mixture.variances)
+    )
+    both = np.hstack([rows, rows**2])
+    constants = (means**2 / variances + np.log(variances)).sum(axis=1) / 2
+    shares = softmax(both @ np.hstack([means / variances, -0.5 / variances]).T - constants, axis=1)
+    sums = (np.where(shares > 1e-40, shares, 0).T @ both).reshape(289, 6, 2, 32, 32, 3)
+    totals = np.zeros((6, 2, geometry.canvas_length))
+    for offset, own in enumerate(sums):
+        geometry.window(totals, offset)[:] += own
+    return totals
+
+
+def one_step(photos):
+    seconds = []
+    for count in (1000, 10_000):
+        rows = np.array(shifted_crops(photos, 0, each=count // 6 + 1)[0])[:count].reshape(count, -1)
+        tracemalloc.start()
+        fitter = LayoutFitter(rows, None, 32, ModelOptions(shift=8, min_sd=0.01), Context())
+        problem = replace(fitter.problem, k=6)
+        geometry = problem.geometry
+        mixture = flat_mixture(geometry, np.zeros((6, geometry.canvas_length)), 0.02)
+        mixture = problem.step(mixture)[1]
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        with threadpool_limits(1):
+            seconds += race_calls(lambda p=problem, m=mixture: p.step(m))
+            if count == 1000:
+                (dense,) = race_calls(lambda r=rows / 255 - 0.5, m=mixture: dense_step(m, r))
+    faster(
+        "One step, 1,000 thumbnails, 289 shifts, one thread", seconds[0], "dense products", dense
+    )
+    row(
+        "10,000 thumbnails",
+        f"{seconds[1]:.2f} s",
+        f"{seconds[1] / seconds[0]:.1f}x",
+        f"{peak >> 20} MB",
+    )

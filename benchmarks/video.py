@@ -1,0 +1,79 @@
+"""The video commands."""
+
+import shutil
+
+import cv2
+import numpy as np
+from PIL import Image
+
+import gmmcolor
+from benchmarks.peers import pixels_of
+from benchmarks.timing import copies, costs, files_in, once, ours, peer, race, row
+from gmmcolor.models.motion.wsl import clean_mask
+from tests.synthetic import jittered_clip, psnr, shift_errors
+
+
+def run(data, scratch):
+    clips = data / "clips"
+    cuts = gmmcolor.video.summary(clips / "bikes.mp4").shots["first_frame"][1:]
+    row("Cuts in bikes.mp4", cuts, "ffmpeg: [30, 76, 137, 187, 242]")
+    photos = [pixels_of(path) for path in files_in(data / "kodak")[2:5]]
+    for fractional, occluder in ((False, False), (True, False), (False, True), (True, True)):
+        frames, clean, shifts = jittered_clip(photos, 0, fractional=fractional, occluder=occluder)
+        result = gmmcolor.video.denoise(frames)
+        gain = psnr(result.images, clean) - psnr(frames, clean)
+        errors = shift_errors(result.frames, shifts, 40)
+        name = f"Jittered photos{', fractional' * fractional}{', occluder' * occluder}"
+        row(
+            name,
+            f"PSNR +{gain:.1f} dB",
+            f"shift error {errors.mean():.3f} px, worst {errors.max():.3f}",
+        )
+    for name in ("highway", "traffic", "fall"):
+        foreground(clips / name)
+    speed(clips, scratch)
+
+
+def f_measure(masks, truths):
+    moving, truths = np.array(masks[30:]) > 0, np.array(truths[30:])
+    hits = (moving & (truths == 255)).sum()
+    return f"{2 * hits / (hits + (truths == 255).sum() + (moving & (truths <= 50)).sum()):.3f}"
+
+
+def foreground(clip):
+    truths = [np.asarray(Image.open(path).convert("L")) for path in files_in(clip / "groundtruth")]
+    frames, scores = [pixels_of(path) for path in files_in(clip / "input")], []
+    for shadows in (True, False):
+        subtractor = cv2.createBackgroundSubtractorMOG2(detectShadows=shadows)
+        raw = [subtractor.apply(frame) == 255 for frame in frames]
+        median = f_measure([cv2.medianBlur(mask.astype(np.uint8), 5) for mask in raw], truths)
+        scores.append((median, f_measure([clean_mask(mask) > 0.5 for mask in raw], truths)))
+    median, like_ours = map(max, zip(*scores, strict=True))
+    own = f_measure(gmmcolor.video.foreground(clip / "input").masks, truths)
+    row(f"F-measure, {clip.name}", own, f"MOG2: {median}; with our clean-up: {like_ours}")
+
+
+def speed(clips, scratch):
+    highway, bikes = clips / "highway" / "input", clips / "bikes.mp4"
+    own, other = race(
+        ours("video", "foreground", highway, "-o", scratch / "a"), peer("mog2", highway, scratch)
+    )
+    costs(f"foreground, highway: {301 / own.seconds:.0f} frames a second", own, "MOG2", other)
+    (own,) = race(ours("video", "summary", bikes, "-o", scratch / "b"))
+    row("summary, bikes.mp4", own, "", f"{10 / own.seconds:.1f}x real time")
+    if shutil.which("ffmpeg"):
+        script = (
+            'cd "$2" && ffmpeg -v error -i "$1" -vf vidstabdetect -f null - && ffmpeg -v error -y '
+            '-i "$1" -vf vidstabtransform -preset veryfast -crf 16 steady.mp4'
+        )
+        own, other = race(
+            ours("video", "stabilize", bikes, "--video", "-o", scratch / "c"),
+            ["sh", "-c", script, "sh", bikes, scratch],
+        )
+        costs("stabilize --video, bikes.mp4", own, "ffmpeg's vidstab", other)
+    frames = files_in(highway)[:100]
+    folders = [copies(frames + frames[::-1], scratch / f"clip-{n}", n) / "0" for n in (100, 1000)]
+    for command in ("summary", "stabilize", "denoise", "foreground"):
+        short, long = (once(ours("video", command, f, "-o", scratch / command)) for f in folders)
+        memory = f"{short.megabytes:.0f} to {long.megabytes:.0f} MB"
+        costs(f"{command}, 1,000 frames ({memory})", long, "100 frames", short)
