@@ -52,28 +52,33 @@ def gmmcolor() -> None:
 
 def main() -> NoReturn:
     _prepare_process()
+    _leave(execute())
+
+
+def execute(arguments: list[str] | None = None) -> int:
+    """Run a command, and return its exit status. Every failure is one line."""
     try:
-        status = gmmcolor.main(prog_name="gmmcolor", standalone_mode=False) or 0
+        status = gmmcolor.main(arguments, "gmmcolor", standalone_mode=False)
         sys.stdout.flush()
+        return status or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
-        status = error.exit_code
+        return error.exit_code
     except click.ClickException as error:
-        status = _fail(error.format_message(), error.exit_code)
+        return _fail(error.format_message(), error.exit_code)
     except GmmcolorError as error:
-        status = _fail(str(error), error.exit_status)
+        return _fail(str(error), error.exit_status)
     except (click.Abort, KeyboardInterrupt):
-        status = _fail("interrupted", INTERRUPTED)
+        return _fail("interrupted", INTERRUPTED)
     except BrokenPipeError:
-        status = 0
+        return 0
     except MemoryError:
-        status = _fail("not enough memory; try fewer --jobs", 1)
+        return _fail("not enough memory; try fewer --jobs", 1)
     except Exception as error:
         if os.environ.get("GMMCOLOR_DEBUG"):
             raise
         detail = "" if isinstance(error, OSError) else " (set GMMCOLOR_DEBUG=1 to see where)"
-        status = _fail(f"{type(error).__name__}: {error}{detail}", 1)
-    _leave(status)
+        return _fail(f"{type(error).__name__}: {error}{detail}", 1)
 
 
 def _prepare_process() -> None:

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint wheel-test bench samples
+
+demo: .venv/made-base
+	$(BIN)/gmmcolor fit sample_images/ -k 3 --report
+
+test: .venv/made-dev
+	$(BIN)/pytest
+
+lint: .venv/made-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+wheel-test:
+	$(PYTHON) scripts/try_install.py
+
+# These two variables pin OpenBLAS to an older kernel, which would slow us and the peers alike.
+bench: .venv/made-bench
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(DATA) $(SUITES)
+
+samples: .venv/made-base
+	$(BIN)/python scripts/draw_samples.py sample_images
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/made-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".$(if $(filter base,$*),,[$*])"
+	touch $@

@@ -1,0 +1,141 @@
+import csv
+import io
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gmmcolor
+from gmmcolor.files.table import Table
+from gmmcolor.files.table_reading import TableRequest, read_table
+from gmmcolor.files.table_writing import TableWriter
+from gmmcolor.files.text import escape_bytes, guard, printable, unescape_bytes, unguard
+
+CLEAN = "size,mass,kind\n1.5,20,é\n2.25,1300,b\n3.5,7,é\n4,8.75,b\n5.5,9,b\n"
+VALUES = [[1.5, 20], [2.25, 1300], [3.5, 7], [4, 8.75], [5.5, 9]]
+LINES = CLEAN.splitlines()
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def with_index(heading, mark=","):
+    rows = [f'"{n}",{line}' for n, line in enumerate(LINES[1:], 1)]
+    return "\n".join([heading + LINES[0], *rows]).replace(",", mark)
+
+
+def read(text, **request):
+    Path("t.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return read_table("t.csv", TableRequest(**request))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        EUROPEAN.encode("cp1252"),
+        EUROPEAN.replace("1300", "1.300"),
+        "sep=;\n" + EUROPEAN,
+        CLEAN.replace("1300", '"1,300"'),
+        CLEAN.replace(",", " , ").replace("\n", " \n\n"),
+        "Weights, spring\n\n" + CLEAN + ",,\n,,\n",
+        "Weights;;\n;;\n" + EUROPEAN,
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("kind", "KIND"),
+        with_index(","),
+        with_index("Unnamed: 0,"),
+        with_index("X,"),
+        with_index("", "\t"),
+    ],
+)
+def test_a_table_as_people_save_it_reads_like_the_clean_one(text):
+    table = read(text, label="kind")
+    assert (table.values.tolist(), table.columns) == (VALUES, ("size", "mass"))
+    assert table.labels == list("ébébb")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("1300", ""), r"row 2 \(line 3\), column 'mass': the value is missing"),
+        (CLEAN.replace("1300", "NA"), "row 2.*'mass': 'NA' is not a number"),
+        (CLEAN.replace("1300", "nan"), "row 2.*'mass'"),
+        ("a,b\n1,12%\n2,15%\n", "row 1.*'12%' is not a number"),
+        ("a;b\n1,234;5\n2,500;6\n", "decimal or thousands"),
+        ("a;b\n1,5;2.5\n2,5;3.5\n", "'2.5' is not a number"),
+        (CLEAN.partition("\n")[2], "add a header"),
+        (CLEAN + "1,2,b,4\n", "line 7 has 4 cells"),
+        ("a,a\n1,2\n3,4\n", "more than one column"),
+        ("a,b\n", "at least one row"),
+        ("r,g,b\n0.5,12.5,3\n", "--scale"),
+        ("r,g,b\n0,4095,3\n", "--scale"),
+        ("r,g,b\n0,-4,30\n", "row 1.*'g'.*outside"),
+    ],
+)
+def test_a_faulty_table_names_the_cause(text, message):
+    with pytest.raises(gmmcolor.GmmcolorError, match=message):
+        read(text)
+
+
+def test_colors_in_any_case_order_and_scale():
+    expected = [[1, 0.2, 0], [0, 0.4, 1]]
+    assert read("Blue,RED,green,x\n0,255,51,7\n255,0,102,8\n").values.tolist() == expected
+    assert read("r,g,b\n1,.2,0\n0,.4,1\n").values.tolist() == expected
+    assert read("r,g,b\n100,20,0\n0,40,100\n", scale=100).values.tolist() == expected
+    assert read("a;b\n1,234;5\n2,500;6\n", decimal="comma").values[0, 0] == 1.234
+
+
+@given(st.binary() | st.lists(st.sampled_from([b"\\", b"x", b"e9", b"5c", b"\xe9"])).map(b"".join))
+def test_escapes_are_reversible_utf8(name):
+    text = name.decode(errors="surrogateescape")
+    assert unescape_bytes(escape_bytes(text).encode().decode()) == text
+    assert not any(c < " " or "\x7f" <= c <= "\x9f" for c in printable(text))
+
+
+@given(st.text("'=+-@ \t\ra"))
+def test_guarded_text_is_inert_and_comes_back(text):
+    assert not guard(text).lstrip(" ").startswith(tuple("=+-@\t\r"))
+    assert unguard(guard(text)) == text
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1), st.text('a,"\r\né'))
+def test_every_format_reads_back(numbers, text):
+    table = Table({"name": ["a" + text] * len(numbers), "x": np.array(numbers)})
+    written = {}
+    for form in ("csv", "json", "jsonl"):
+        writer = TableWriter(stream := io.StringIO(newline=""), form)
+        writer.write(table)
+        writer.write(table)
+        writer.close()
+        written[form] = stream.getvalue()
+    rows = csv.DictReader(io.StringIO(written["csv"], newline=""))
+    assert [{**row, "x": float(row["x"])} for row in rows] == [*table] * 2
+    assert json.loads(written["json"]) == [*table] * 2
+    assert list(map(json.loads, written["jsonl"].splitlines())) == [*table] * 2
+
+
+def test_odd_names_go_out_as_text_and_come_back(save, cli):
+    names = ["=1+1.png", os.fsdecode(b"caf\xe9.png"), "two\nlines.png"]
+    for number, name in enumerate(names):
+        save(name, np.full((2, 2, 3), 50 * number, np.uint8))
+    done = cli("features", ".")
+    assert [row["path"] for row in done.rows] == ["./=1+1.png", r"caf\xe9.png", names[2]]
+    assert json.loads(cli("features", ".", "--format", "json").out)[0]["path"] == "=1+1.png"
+    assert read(done.out).paths == names
+
+
+def test_rows_load_in_pandas(cli, sample_model, samples):
+    own = pd.DataFrame(gmmcolor.assign(sample_model, samples))
+    assert own.shape == (60, 9)
+    text = cli("assign", sample_model, samples).out
+    pd.testing.assert_frame_equal(own, pd.read_csv(io.StringIO(text)))
+    text = cli("assign", sample_model, samples, "--format", "jsonl").out
+    pd.testing.assert_frame_equal(
+        own, pd.read_json(io.StringIO(text), lines=True), check_dtype=False
+    )

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy import ndimage
+
+import gmmcolor
+from gmmcolor.images.backdrop import _local_maximum
+from tests.synthetic import flat, leaf
+
+WHITE, GREEN = (255, 255, 255), (40, 150, 60)
+
+
+def mean(image, **options):
+    row = gmmcolor.features(image, **options)[0]
+    return np.array([row[channel] for channel in "rgb"]) * 255
+
+
+@pytest.mark.parametrize(
+    ("backdrop", "ignore"), [(WHITE, "white"), (WHITE, "border"), ((20, 40, 160), "#1428a0")]
+)
+def test_a_lesion_is_a_tenth_of_the_leaf(save, backdrop, ignore):
+    path = save("leaf.jpg", leaf(backdrop, size=700), quality=80)
+    gmmcolor.fit(path, 2, features="pixels", ignore=ignore, output="out")
+    assert gmmcolor.assign("out", path)[0]["share_1"] == pytest.approx(0.1, abs=0.01)
+
+
+def test_border_keeps_white_spots_inside_and_white_does_not():
+    image = flat(WHITE, 60, 60)
+    image[10:50, 10:50], image[20:40, 20:40] = GREEN, WHITE
+    assert np.allclose(mean(image, ignore="white"), GREEN)
+    assert np.allclose(mean(image, ignore="border"), 0.75 * np.array(GREEN) + 0.25 * 255)
+
+
+def test_a_thin_rim_of_another_color_survives(save):
+    image = flat(WHITE, 200, 200)
+    image[40:160, 40:160], image[44:156, 44:156] = (150, 60, 20), GREEN
+    result = gmmcolor.fit(save("a.jpg", image, quality=95), 2, features="pixels", ignore="white")
+    assert result.assignments[0]["share_1"] == pytest.approx(1 - (112 / 120) ** 2, abs=0.035)
+
+
+def test_an_image_of_only_backdrop_is_skipped():
+    table = gmmcolor.features([flat(WHITE), flat(GREEN)], ignore="white")
+    assert table.skipped == [("1", "every pixel is backdrop (see --ignore)")]
+
+
+@given(arrays(np.uint8, st.tuples(st.integers(1, 25), st.integers(1, 25))), st.integers(1, 10))
+def test_the_local_maximum_is_scipys(plane, radius):
+    assert np.array_equal(
+        _local_maximum(plane, radius), ndimage.maximum_filter(plane, 2 * radius + 1)
+    )
+
+
+@pytest.mark.parametrize("level", [255, 253])
+def test_white_gives_white(level):
+    for features in ("mean", "pixels", "shares"):
+        assert gmmcolor.fit(flat((level,) * 3), features=features).model.names == ("white",)
+
+
+def test_stripes_are_not_purple():
+    stripes = flat((255, 0, 0))
+    stripes[:, ::2] = (0, 0, 255)
+    result = gmmcolor.fit(stripes, features="pixels")
+    assert set(result.model.colors) == {"#ff0000", "#0000ff"}
+    assert result.assignments[0]["share_0"] == 0.5
+
+
+def test_a_half_transparent_logo_is_one_color():
+    logo = np.concatenate([flat((255, 0, 0, 128)), flat((0, 0, 0, 0)), flat((255, 0, 0, 255))])
+    assert gmmcolor.fit(logo, features="pixels").model.colors == ("#ff0000",)
+
+
+def test_near_white_goes_to_white():
+    image = flat(WHITE, 100, 100)
+    image[20:70, 20:70] = np.random.default_rng(0).normal(GREEN, 12, (50, 50, 3)).clip(0, 255)
+    fitted = gmmcolor.fit(image, 2, features="pixels")
+    assert gmmcolor.assign(fitted, flat((250, 250, 250)))[0]["name"] == "white"

@@ -1,0 +1,210 @@
+"""Whole kinds of file, beyond the samples in `odd_images`."""
+
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+import pytest
+import tifffile
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageCms, ImageOps
+
+import gmmcolor
+from gmmcolor.errors import UnreadableImage
+from gmmcolor.images.reading import open_picture
+from tests.odd_images import (
+    P3,
+    encode,
+    picture,
+    png16,
+    png_chunk,
+    rgb_profile,
+    srgb_decode,
+    u8,
+    u16,
+)
+from tests.synthetic import flat
+
+RGB = picture()
+GRAY = RGB[..., 1]
+
+
+def read(path):
+    with open_picture(str(path)) as found:
+        return np.asarray(found.upright()), found.mean_color(), found.notes
+
+
+def raw_png(width, height, depth, color_type, rows, *chunks):
+    head = png_chunk(b"IHDR", struct.pack(">IIBB3x", width, height, depth, color_type))
+    data = png_chunk(b"IDAT", zlib.compress(rows))
+    Path("a.png").write_bytes(
+        b"\x89PNG\r\n\x1a\n" + head + b"".join(chunks) + data + png_chunk(b"IEND", b"")
+    )
+    return "a.png"
+
+
+@pytest.mark.parametrize("depth", [1, 2, 4, 8, 16])
+def test_gray_png_with_a_color_key(depth):
+    top = 2**depth - 1
+    bits = "".join(f"{value:0{depth}b}" for value in [top, 0 if depth == 1 else top // 3] * 4)
+    row = b"\0" + int(bits, 2).to_bytes(len(bits) // 8)
+    path = raw_png(8, 1, depth, 0, row, png_chunk(b"tRNS", top.to_bytes(2)))
+    assert np.allclose(read(path)[1], 0 if depth == 1 else 1 / 3)
+
+
+@pytest.mark.parametrize("shift", [0, 4])
+def test_significant_bits_in_png(shift):
+    samples = np.rint(RGB * 4095).astype(int) << shift
+    Path("a.png").write_bytes(png16(samples / 65535, png_chunk(b"sBIT", bytes([12] * 3))))
+    assert np.array_equal(read("a.png")[0], u8(RGB))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"bitspersample": 12},
+        {"extratags": [(281, "H", 1, 4095, True)]},
+        {"description": '<Pixels SignificantBits="12"/>', "metadata": None},
+    ],
+)
+def test_significant_bits_in_tiff(options):
+    tifffile.imwrite("a.tif", np.rint(GRAY * 4095).astype(np.uint16), **options)
+    pixels, _, notes = read("a.tif")
+    assert np.array_equal(pixels[..., 0], u8(GRAY))
+    assert not notes
+
+
+def test_undeclared_twelve_bits_are_noted_and_the_mean_keeps_its_depth():
+    tifffile.imwrite("a.tif", np.full((4, 4), 300, np.uint16))
+    _, mean, notes = read("a.tif")
+    assert np.allclose(mean, 300 / 65535)
+    assert "lowest 12" in notes[0]
+
+
+@pytest.mark.parametrize(
+    ("data", "options"),
+    [
+        (u16(RGB), {"compression": "lzw", "predictor": True}),
+        (u16(RGB), {"bigtiff": True, "tile": (32, 32), "byteorder": ">"}),
+        (RGB, {"compression": "zlib"}),
+        (RGB.astype(np.float16), {}),
+        (u8(RGB), {"compression": "jpeg", "compressionargs": {"level": 98}}),
+        (np.dstack([u8(RGB), 0 * u8(GRAY)]), {"extrasamples": ["unspecified"]}),
+    ],
+)
+def test_tiff_layouts(data, options):
+    tifffile.imwrite("a.tif", data, photometric="rgb", **options)
+    assert np.allclose(read("a.tif")[1], RGB.mean(axis=(0, 1)), atol=0.004)
+
+
+@pytest.mark.parametrize("suffix", ["tif", "bmp", "gif", "png"])
+@pytest.mark.parametrize("mode", ["1", "L", "P"])
+def test_small_depths_agree_with_pillow(mode, suffix):
+    image = Image.fromarray(u8(RGB)).convert(mode)
+    image.save(f"a.{suffix}")
+    assert np.array_equal(read(f"a.{suffix}")[0], np.asarray(image.convert("RGB")))
+
+
+def test_linear_sixteen_bit_shadows_are_converted_before_rounding():
+    dark = np.full((4, 4, 3), 6 / 255)
+    Path("a.png").write_bytes(png16(srgb_decode(dark), png_chunk(b"gAMA", (100_000).to_bytes(4))))
+    assert (read("a.png")[0] == 6).all()
+
+
+def test_colors_are_converted_before_they_are_averaged(save):
+    halves = np.concatenate([flat((255, 0, 0)), flat((0, 255, 0))])
+    path = save("a.png", halves, icc_profile=rgb_profile(P3))
+    assert np.allclose(read(path)[1], (0.5, 0.5, 0))  # each is clipped to sRGB's own primary
+
+
+def test_an_srgb_profile_changes_nothing(save, photos):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    assert np.array_equal(read(save("a.png", photos[2], icc_profile=profile))[0], photos[2])
+
+
+def test_a_cmyk_profile_is_applied():
+    """A made-up press, whose inks only darken: L* falls with black, to 10 at the most."""
+    corners = np.array(list(np.ndindex(2, 2, 2, 2)))
+    lab = np.column_stack([255 - 230 * corners[:, 3], np.full((16, 2), 128)]).astype(np.uint8)
+    ramp, identity = bytes(range(256)), struct.pack(">9i", *(65536 * np.eye(3, dtype=int).ravel()))
+    table = (
+        b"mft1" + bytes(4) + bytes([4, 3, 2, 0]) + identity + ramp * 4 + lab.tobytes() + ramp * 3
+    )
+    from tests.odd_images import icc_profile
+
+    profile = icc_profile("press", b"CMYK", {b"A2B0": table, b"A2B1": table})
+    profile = profile.replace(b"mntrCMYKXYZ ", b"prtrCMYKLab ")
+    inks = np.array([[[255, 0, 0, 0], [0, 0, 0, 255]]], np.uint8)
+    tifffile.imwrite("a.tif", inks, photometric="separated", iccprofile=profile)
+    assert np.allclose(read("a.tif")[0][0], [[255] * 3, [0] * 3], atol=1)  # black is compensated
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "avif", "heic"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_orientation(orientation, suffix):
+    image = Image.fromarray(u8(RGB))
+    exif = image.getexif()
+    exif[0x0112] = orientation
+    image.info["exif"] = exif.tobytes()
+    if suffix == "heic":
+        pillow_heif.from_bytes("RGB", image.size, image.tobytes()).save(
+            "a.heic", exif=exif.tobytes()
+        )
+    else:
+        image.save(f"a.{suffix}", exif=exif.tobytes())
+    expected = np.asarray(ImageOps.exif_transpose(image), int)
+    assert np.abs(read(f"a.{suffix}")[0] - expected).mean() < 6
+
+
+def test_unreadable_exif_keeps_the_picture(save):
+    path = save("a.jpg", u8(RGB), exif=b"Exif\0\0II*\0\xff\xff\xff\x7f" + b"\x07" * 40)
+    assert gmmcolor.features(path)[0]["r"] == pytest.approx(RGB[..., 0].mean(), abs=0.01)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "PPM"])
+def test_truncated_files_are_never_padded(photos, kind):
+    data = encode(photos[2][:120, :160] / 255, kind)
+    tails = [b""] + [bytes(len(data) // 3)] * (kind in ("JPEG", "PNG"))
+    for tail in tails:
+        Path("a.img").write_bytes(data[: 2 * len(data) // 3] + tail)
+        with pytest.raises(UnreadableImage):
+            read("a.img")
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP"])
+def test_damaged_bytes_give_a_picture_or_a_reason(kind):
+    whole = encode(RGB[::4, ::4], kind)
+
+    @given(st.integers(0, len(whole) - 1), st.integers(0, 255))
+    def check(place, value):
+        Path("a.img").write_bytes(whole[:place] + bytes([value]) + whole[place + 1 :])
+        try:
+            mean = gmmcolor.features("a.img", max_pixels=10**6, cache=False)[0]["r"]
+        except gmmcolor.GmmcolorError as error:
+            assert "no input could be read" in str(error)
+        else:
+            assert 0 <= mean <= 1
+
+    check()
+
+
+def test_other_formats_are_not_tried():
+    Image.fromarray(u8(RGB)).save("a.png", "EPS")
+    with pytest.raises(UnreadableImage, match="not an image in a supported format"):
+        read("a.png")
+
+
+def test_a_huge_image_is_refused_from_its_header():
+    with pytest.raises(UnreadableImage, match="30000 x 20000 is more than 500,000,000"):
+        read(raw_png(30_000, 20_000, 8, 2, b"not pixels"))
+
+
+def test_fast_reduces_only_large_jpegs(save, photos):
+    large = Image.fromarray(photos[0]).resize((1400, 1000))
+    paths = [save("small.jpg", photos[0]), save("large.png", large), save("large.jpg", large)]
+    full, fast = (gmmcolor.features(paths, fast=on)["g"] for on in (False, True))
+    assert (full == fast).tolist() == [True, True, False]
+    assert abs(full[2] - fast[2]) < 1 / 255

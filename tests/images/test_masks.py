@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from PIL import Image, ImageFilter
+
+from gmmcolor.images.masks import parse_classes, read_mask
+from tests.odd_images import gray_profile
+
+TRUTH = np.zeros((40, 60), np.uint8)
+TRUTH[10:30, 20:50] = 1
+CLEAN = Image.fromarray(TRUTH * 255)
+
+
+def paletted(indices, *colors):
+    image = Image.fromarray(indices)
+    image.putpalette(np.ravel(colors).tolist())
+    return image
+
+
+def labels(path, *classes):
+    return read_mask(path, parse_classes(classes), 10**6)
+
+
+FORMS = {
+    **{mode: CLEAN.convert(mode) for mode in ("1", "L", "P", "RGB", "RGBA", "LA")},
+    "zero and one": Image.fromarray(TRUTH),
+    "16-bit": Image.fromarray(TRUTH.astype(np.uint16) * 65535),
+    "16-bit zero and one": Image.fromarray(TRUTH.astype(np.uint16)),
+    "two-color palette": paletted(TRUTH, (0, 0, 0), (255, 255, 255)),
+    "white first in the palette": paletted(1 - TRUTH, (255, 255, 255), (0, 0, 0)),
+    "labeling tool's palette": paletted(TRUTH, (0, 0, 0), (128, 0, 0)),
+    "white on a clear layer": Image.merge("RGBA", [Image.new("L", CLEAN.size, 255)] * 3 + [CLEAN]),
+}
+
+
+@pytest.mark.parametrize("classes", [(), ("a=0", "b=255"), ("a=#000000", "b=#ffffff")])
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_clean_classes(save, form, classes):
+    assert np.array_equal(labels(save("m.png", FORMS[form]), *classes), TRUTH)
+
+
+def test_soft_edges_and_jpeg_change_only_edge_pixels(save):
+    found = labels(save("m.jpg", CLEAN.filter(ImageFilter.GaussianBlur(1)), quality=70))
+    interior = np.asarray(CLEAN.filter(ImageFilter.BoxBlur(2))) % 255 == 0
+    assert np.array_equal(found[interior], TRUTH[interior])
+    assert set(found[found != TRUTH]) == {255}
+
+
+def test_scribbles_leave_the_rest_unlabeled(save):
+    codes = np.array([[0, 1, 2, 128]], np.uint8)
+    expected = [[255, 1, 0, 255]]
+    colors = [(0, 0, 0), (250, 5, 5), (0, 0, 255)] + [(128, 128, 128)] * 126
+    for image in (Image.fromarray(codes), paletted(codes, *colors)):
+        assert labels(save("m.png", image), "back=2", "object=1").tolist() == expected
+    assert labels("m.png", "back=#0000ff", "object=#ff0000").tolist() == expected
+
+
+def test_a_mask_is_turned_upright_but_not_color_managed(save):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    path = save("m.png", np.rot90(TRUTH * 100), exif=exif, icc_profile=gray_profile(0.3))
+    assert np.array_equal(labels(path, "a=0", "b=100"), TRUTH)

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from skimage import measure as reference
+from sklearn import metrics
+
+from gmmcolor.models.metrics import adjusted_rand_index, class_scores
+from gmmcolor.models.regions import connected, drop_specks, measure
+
+
+def test_objects_agree_with_scikit_image():
+    labels = (np.random.default_rng(0).random((40, 60)) < 0.35).astype(np.uint8)
+    positions, regions = connected(labels, 1)
+    own = measure(positions, regions, 60, np.ones(len(positions)))
+    expected = sorted(reference.regionprops(reference.label(labels)), key=lambda r: -r.area)
+    assert own["area"].tolist() == [region.area for region in expected]
+    assert np.allclose(np.column_stack([own["y"], own["x"]]), [r.centroid for r in expected])
+    boxes = [own["top"], own["left"], own["top"] + own["height"], own["left"] + own["width"]]
+    assert np.array_equal(np.transpose(boxes), [region.bbox for region in expected])
+
+
+@given(arrays(np.uint8, (12, 12), elements=st.sampled_from([0, 1, 2, 255])))
+def test_no_speck_survives_and_nothing_else_changes(labels):
+    cleaned = drop_specks(labels, 3, 4)
+    assert (cleaned[labels == 255] == 255).all()
+    for label in range(3):
+        assert all(r.area >= 4 for r in reference.regionprops(reference.label(cleaned == label)))
+        for region in reference.regionprops(reference.label(labels == label)):
+            assert region.area < 4 or (cleaned[*region.coords.T] == label).all()
+
+
+def test_metrics_agree_with_scikit_learn():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=500)
+    guess = np.where(rng.random(500) < 0.6, truth, rng.integers(3, size=500))
+    confusion = metrics.confusion_matrix(truth, guess).astype(float)
+    assert adjusted_rand_index(confusion) == pytest.approx(
+        metrics.adjusted_rand_score(truth, guess)
+    )
+    oracles = {"precision": metrics.precision_score, "recall": metrics.recall_score}
+    for name, oracle in (oracles | {"iou": metrics.jaccard_score}).items():
+        own = [scores[name] for scores in class_scores(confusion)]
+        assert np.allclose(own, oracle(truth, guess, average=None))

@@ -1,0 +1,112 @@
+import errno
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from PIL import GimpPaletteFile
+from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
+
+import gmmcolor
+from gmmcolor.color.spaces import from_hex, from_srgb
+from tests.synthetic import flat
+
+
+def test_a_palette_is_as_close_as_k_means(photos):
+    for photo in (photo[::3, ::3] for photo in photos[:3]):
+        pixels, rows = from_srgb(photo.reshape(-1, 3), "oklab"), gmmcolor.palette(photo)
+        colors = from_srgb(np.array([from_hex(color) for color in rows["color"]]), "oklab")
+        squares = cdist(pixels, colors, "sqeuclidean")
+        best = KMeans(5, n_init=10, random_state=0).fit(pixels).inertia_
+        assert np.sqrt(squares.min(axis=1).sum() / best) < 1.03
+        assert np.allclose(rows["share"], np.bincount(squares.argmin(axis=1)) / len(pixels))
+        assert rows["share"] == sorted(rows["share"], reverse=True)
+
+
+@given(arrays(np.uint8, (4, 4, 3), elements=st.sampled_from([0, 1, 2, 255])), st.integers(1, 12))
+def test_a_palette_has_exactly_k_distinct_colors_if_it_can(image, k):
+    rows = gmmcolor.palette(image, k)
+    assert (
+        len(set(rows["color"])) == len(rows) == min(k, len(np.unique(image.reshape(-1, 3), axis=0)))
+    )
+    assert sum(rows["share"]) == pytest.approx(1)
+
+
+def test_css_and_gimp_palettes(cli, save):
+    paths = [save("a/x};*.png", flat((255, 0, 0))), save("b/x.png", flat((0, 0, 255)))]
+    assert cli("palette", *paths, "--format", "css").out == (
+        ":root {\n  --x-1: #ff0000; /* red, 100.0% */\n  --x-2-1: #0000ff; /* blue, 100.0% */\n}\n"
+    )
+    cli("palette", *paths, "-o", "p.gpl")
+    with open("p.gpl", "rb") as file:
+        assert GimpPaletteFile.GimpPaletteFile(file).palette == bytes([255, 0, 0, 0, 0, 255])
+
+
+def shelved(folder="sorted"):
+    return sorted(path.read_bytes() for path in Path(folder).glob("[!.]*/*"))
+
+
+@pytest.fixture
+def library(samples, save):
+    for folder, name in (("a", "forest_01"), ("b", "forest_02"), ("c", "forest_02")):
+        Path("in", folder).mkdir(parents=True)
+        shutil.copy(samples / "forests" / f"{name}.jpg", f"in/{folder}/IMG_0001.jpg")
+    save("in/d/magenta.png", flat((255, 0, 255)))
+    return shelved("in")
+
+
+@pytest.mark.parametrize("mode", ["copy", "symlink", "hardlink"])
+def test_every_photo_arrives_once_and_a_rerun_adds_only_the_new(library, sample_model, mode):
+    plan = gmmcolor.sort(sample_model, "in", into="sorted", mode=mode, dry_run=True)
+    assert not Path("sorted").exists()
+    gmmcolor.sort(sample_model, "in/a", into="sorted", mode=mode)
+    rows = gmmcolor.sort(sample_model, "in", into="sorted", mode=mode)
+    assert rows["action"] == ["already there", mode, mode, mode]
+    assert rows["destination"] == plan["destination"]
+    assert rows["destination"][::3] == [
+        "sorted/01-green/IMG_0001.jpg",
+        "sorted/outliers/magenta.png",
+    ]
+    assert set(gmmcolor.sort(sample_model, "in", into="sorted", mode=mode)["action"]) == {
+        "already there"
+    }
+    assert shelved() == shelved("in") == library
+
+
+def test_an_interrupted_copy_leaves_no_half_photo(library, sample_model, monkeypatch):
+    def interrupt(source, target):
+        Path(target).write_bytes(b"half")
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(shutil, "copy2", interrupt)
+        gmmcolor.sort(sample_model, "in", into="sorted")
+    assert shelved() == []
+    gmmcolor.sort(sample_model, "in", into="sorted")
+    assert shelved() == library
+
+
+def test_names_stay_inside_and_other_models_stay_out(library, sample_model, samples):
+    edited = json.loads(sample_model.read_text()) | {"names": ["/", "../../up", ".."]}
+    Path("edited.json").write_text(json.dumps(edited))
+    gmmcolor.sort("edited.json", "in", into="sorted")
+    gmmcolor.sort(sample_model, "in", into="sorted")
+    assert sorted(path.name for path in Path("sorted").glob("[!.]*")) == ["01-up", "outliers"]
+    assert shelved() == library
+    with pytest.raises(gmmcolor.GmmcolorError, match="another model"):
+        gmmcolor.sort(gmmcolor.fit(samples, 2), "in", into="sorted")
+
+
+def test_links_across_disks_get_a_way_forward(library, sample_model, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+    monkeypatch.setattr(os, "link", refuse)
+    with pytest.raises(gmmcolor.GmmcolorError, match="different disks; use --mode symlink or"):
+        gmmcolor.sort(sample_model, "in", into="sorted", mode="hardlink")

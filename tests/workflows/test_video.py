@@ -1,0 +1,153 @@
+import sys
+import wave
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import gmmcolor
+from gmmcolor.images.video import VideoFile, write_video
+from tests.synthetic import as_bytes, flat, jittered_clip, psnr, shift_errors
+
+
+@pytest.fixture(scope="module")
+def clip(photos):
+    return jittered_clip([photos[0], photos[1], photos[0]], 0, each=30, fractional=True)
+
+
+def encode(path, frames, codec="libx264", container=None):
+    with av.open(path, "w", options=container or {}) as file:
+        stream = file.add_stream(codec, 10)
+        stream.height, stream.width = frames[0].shape[:2]
+        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        for pixels in frames:
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+        file.mux(stream.encode())
+    return path
+
+
+def decoded(path):
+    return list(VideoFile(path, 10**8, 1).frames())
+
+
+def test_summary_finds_shots_and_the_scene_that_returns(clip, save, cli):
+    for number, frame in enumerate(clip[0]):
+        save(f"in/{number}.png", frame)
+    cli("video", "summary", "in", "-o", "out")
+    shots = pd.read_csv("out/shots.csv")
+    assert shots.to_numpy()[:, :4].tolist() == [[0, 0, 29, 0], [1, 30, 59, 1], [2, 60, 89, 0]]
+    key = shots["key_frame"][1]
+    assert np.array_equal(Image.open(f"out/key_frames/{key:06}.png"), clip[0][key])
+    assert Image.open("out/storyboard.png").width > 3 * 160
+    frames = pd.read_csv("out/frames.csv")
+    errors = (frames[["dx", "dy"]] - clip[2])[frames["cluster"] == 0]
+    assert errors.std().max() < 0.1  # one origin for both visits
+
+
+@pytest.mark.parametrize("occluder", [False, True])
+def test_denoise_gains_and_leaves_no_ghost(photos, occluder):
+    frames, clean, shifts = jittered_clip(photos[:2], 1, fractional=True, occluder=occluder)
+    result = gmmcolor.video.denoise(frames)
+    assert shift_errors(result.frames, shifts, 40).max() < 0.1
+    assert psnr(result.images, clean) - psnr(frames, clean) > (9 if occluder else 11)
+    blocks = (np.array(result.images) - clean.astype(float)).reshape(80, 15, 8, 20, 8, 3)
+    assert np.abs(blocks.mean(axis=(2, 4))).max() < 20
+
+
+def test_stabilize_steadies_a_shot_and_keeps_a_pan(clip, photos):
+    steady = np.array(gmmcolor.video.stabilize(list(clip[1][:30])).images)[:, 12:-12, 12:-12]
+    assert psnr(steady, steady.mean(axis=0)) > 38
+    shake = np.random.default_rng(0).integers(-4, 5, (60, 2))
+    pan = [
+        photos[1][100 + y : 220 + y, 10 + 5 * t + x :][:, :160] for t, (x, y) in enumerate(shake)
+    ]
+    result = gmmcolor.video.stabilize(pan)
+    assert set(result.frames["shot"]) == {0}
+    moves = np.diff(gmmcolor.video.summary(result.images).frames["dx"])
+    assert np.abs(moves + 5).max() < 0.5
+
+
+@pytest.mark.parametrize("shake", [0, 4])
+def test_foreground_marks_what_moves_through_shake_flicker_and_fading_light(photos, shake):
+    rng, scene, frames, truths = np.random.default_rng(0), photos[1][::3, ::3] / 255, [], []
+    for t in range(90):
+        world, truth = scene.copy(), np.zeros(scene.shape[:2], bool)
+        world[20:40, 20:60] = (0.1, 0.5, 0.1) if rng.random() < 0.5 else (0.7, 0.8, 0.9)
+        truth[70:100, 2 * t : 2 * t + 24] = True
+        world[truth] = (0.1, 0.2, 0.9)
+        x, y = 6 + rng.integers(-shake, shake + 1, 2)
+        window = np.s_[y : y + 120, x : x + 180]
+        frames.append(as_bytes(world[window] * (1 - t / 300) + rng.normal(0, 0.01, (120, 180, 3))))
+        truths.append(truth[window])
+    result = gmmcolor.video.foreground(frames, background=True)
+    found, truths = np.array(result.masks[30:]) == 255, np.array(truths[30:])
+    assert 2 * (found & truths).sum() / (found.sum() + truths.sum()) > 0.93
+    assert np.asarray(result.background)[70:90, :, 2].mean() < 70  # the blue box is gone
+
+
+def test_a_broken_frame_keeps_the_others_numbers(clip, save, cli):
+    for number, frame in enumerate(clip[0][:12]):
+        save(f"in/frame{number}.png", frame)
+    Path("in/frame2.png").write_bytes(b"")
+    done = cli("video", "stabilize", "in", "-o", "out")
+    assert done.err.count("frame2.png") == 1
+    numbers = [0, 1, *range(3, 12)]
+    assert sorted(int(path.stem) for path in Path("out/frames").iterdir()) == numbers
+    assert pd.read_csv("out/frames.csv")["frame"].tolist() == numbers
+
+
+def test_a_broken_frame_in_a_video_file(clip):
+    data = Path(encode("a.avi", clip[1][:8], "mjpeg")).read_bytes()
+    with av.open("a.avi") as file:
+        packet = bytes(list(file.demux())[3])
+    Path("a.avi").write_bytes(data.replace(packet, bytes(len(packet))))
+    result = gmmcolor.video.foreground("a.avi")
+    assert result.frames["frame"].tolist() == [0, 1, 2, 4, 5, 6, 7]
+    assert result.skipped == [("a.avi", "frame 3 is damaged")]
+
+
+def test_color_range_rotation_and_rate_are_honored(cli):
+    image = np.concatenate([flat((200, 40, 30), 64, 16), flat((10, 10, 10), 64, 16)])
+    encode("limited.mp4", [image] * 3)
+    encode("full.avi", [image] * 3, "mjpeg")
+    write_video(Path("ours.mp4"), enumerate([image] * 3), Fraction(30000, 1001))
+    for path in ("limited.mp4", "full.avi", "ours.mp4"):
+        assert np.abs(decoded(path)[1][[4, -4]] - image[[4, -4]].astype(int)).max() <= 4, path
+    data = Path("limited.mp4").read_bytes()
+    upright, turned = (
+        np.array([*m[:2], 0, *m[2:], 0], ">i4").tobytes()
+        for m in ([65536, 0, 0, 65536], [0, 65536, -65536, 0])  # as a phone held upright writes
+    )
+    head, found, tail = data.rpartition(upright)
+    assert found
+    Path("phone.mp4").write_bytes(head + turned + tail)
+    assert np.array_equal(decoded("phone.mp4")[0], np.rot90(decoded("limited.mp4")[0], -1))
+    cli("video", "denoise", "ours.mp4", "-o", "out", "--video")
+    assert VideoFile("out/video.mp4", 10**8, 1).fps == Fraction(30000, 1001)
+    assert len(decoded("out/video.mp4")) == 3
+
+
+def test_bad_clips_get_a_clear_message(clip, save, cli, monkeypatch):
+    save("one/0.png", clip[0][0])
+    save("mixed/0.png", clip[0][0])
+    save("mixed/1.png", clip[0][1][:100])
+    with wave.open("sound.wav", "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(8000))
+    for name, options in (("a.mp4", None), ("b.mp4", {"movflags": "faststart"}), ("c.mkv", None)):
+        data = Path(encode(name, clip[0][:40], container=options)).read_bytes()
+        Path(name).write_bytes(data[: len(data) // 2])
+    for path, message in (
+        ("one", "only one readable frame"),
+        ("mixed", "frame 1 (mixed/1.png) is 160 x 100"),
+        ("sound.wav", "no video stream"),
+        *((name, "cut short") for name in ("a.mp4", "b.mp4", "c.mkv")),
+    ):
+        assert message in cli("video", "foreground", path, "-o", "out", status=1).err
+    assert not Path("out").exists()
+    monkeypatch.setitem(sys.modules, "av", None)
+    assert ".[video]" in cli("video", "summary", "a.mp4", "-o", "out", status=1).err
