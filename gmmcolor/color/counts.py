@@ -15,6 +15,7 @@ PIXEL = np.dtype("<u4")
 COUNTS = np.dtype([("key", PIXEL), ("weight", "<i8")])
 OPAQUE = 255  # the weight of one whole pixel
 KEY_MASK = 0xFFFFFF
+COARSE_MASK = PIXEL.type(0xFFF0F0F0)  # a pixel's alpha, and the cell of its color
 CELLS = 16**3  # of a coarse histogram
 SORT_LIMIT = 3_000_000  # past this many entries, adding into a table of all colors is faster
 

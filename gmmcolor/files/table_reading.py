@@ -15,6 +15,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 
 _COLOR_NAMES = (("r", "g", "b"), ("red", "green", "blue"))
 _INDEX_NAME = re.compile(r"|unnamed: ?\d+|\.\.\.1|index|id|row|rownames|#", re.IGNORECASE)
+_TOTAL_NAME = re.compile(r"(?:(?:grand )?totals?|sum|average|mean):?", re.IGNORECASE)
 # Also "12%", "$3" and "5 kg": these are features with a fault to report, not text to pass over.
 _LOOKS_NUMERIC = re.compile(r"\W{0,3}\d[\d.,'\s]*(?:[eE][-+]?\d+)?(?:\s*\W|\s+\w{1,3})?")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+") for mark in ".,"}
@@ -58,6 +59,7 @@ def read_table(path: str, request: TableRequest) -> DataTable:
         chosen = chosen or _numeric_columns(sheet, {label, names})
 
     values = _numbers(sheet, chosen, request.decimal)
+    _refuse_totals(sheet, values, label)
     columns = tuple(unguard(sheet.header[index]) for index in chosen)
     note = f"{path}: {len(values):,} rows; using columns {', '.join(columns)}"
     if is_color:
@@ -187,6 +189,15 @@ def _decimal_mark(sheet: Sheet, chosen: Sequence[int]) -> str:
         advice = "could be a decimal or thousands; give --decimal point or --decimal comma"
         raise sheet.problem(row, index, f"{cell.strip()!r} {advice}")
     return "."
+
+
+def _refuse_totals(sheet: Sheet, values: Floats, label: int | None) -> None:
+    """A spreadsheet's closing row of sums or means would pass for one far-off point."""
+    cells = (column[-1].strip() for index, column in enumerate(sheet.columns) if index != label)
+    sums = values[:-1].sum(axis=0)
+    adds_up = values[:-1].size > 9 and sums.all() and np.allclose(values[-1], sums, 1e-4, 0)
+    if adds_up or any(map(_TOTAL_NAME.fullmatch, cells)):
+        raise GmmcolorError(f"{sheet.path}: line {sheet.lines[-1]} is a row of totals; remove it")
 
 
 def _require_range(sheet: Sheet, chosen: Sequence[int], values: Floats, scale: float) -> None:

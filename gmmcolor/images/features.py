@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from gmmcolor.arrays import Array
-from gmmcolor.color.counts import COUNTS, coarsen
+from gmmcolor.color.counts import COUNTS
 from gmmcolor.errors import UnreadableImage
 from gmmcolor.images.picture import Picture
 from gmmcolor.settings import Recipe
@@ -25,8 +25,7 @@ def extract(recipe: Recipe, picture: Picture) -> Array:
     if recipe.kind == "layout":
         thumbnail = flatten(picture.resized(recipe.size, recipe.size))
         return np.array([(picture.full_size, np.asarray(thumbnail))], feature_dtype(recipe))
-    table = picture.count_colors()
-    return coarsen(table) if recipe.kind == "shares" else table
+    return picture.count_colors(coarse=recipe.kind == "shares")
 
 
 def flatten(image: Image.Image) -> Image.Image:

@@ -78,11 +78,13 @@ def _labels(shown: Bytes, stored: Array | None, indexed: bool, values: tuple[Val
         if isinstance(value, tuple) or not (by_index or value in CODES or value > 255)
     }
     labels = _nearest_color(shown, colors)
-    if stored is not None and (by_index or not indexed):
+    if stored is not None:
         for label, value in enumerate(values):
-            if isinstance(value, int):
+            if isinstance(value, int) and (by_index or not indexed):
                 labels[stored == value] = label
-        _mend_binary(labels, stored, values, colors)
+        # A palette's index 1 stands for white only if its own color means nothing.
+        if not indexed or (labels[stored == 1] == NO_CLASS).all():
+            _mend_binary(labels, stored, values, colors)
     if shown.shape[2] == 4:
         # White painted on a clear layer is a whole mask; with black strokes too, scribbles.
         clear = shown[..., 3] < 128

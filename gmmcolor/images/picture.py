@@ -63,15 +63,18 @@ class Picture:
         mean = histogram @ np.arange(256) / (255 * self.stored.width * self.stored.height)
         return mean if len(mean) == 3 else mean.repeat(3)
 
-    def count_colors(self) -> Array:
-        """The table of distinct sRGB colors."""
-        table = counts.merge(counts.count_pixels(pixels) for _, pixels in self.packed_strips())
+    def count_colors(self, coarse: bool = False) -> Array:
+        """The table of distinct sRGB colors; if `coarse`, at 16 levels a channel."""
+        strips = (pixels for _, pixels in self.packed_strips())
+        if coarse and not self.profile:
+            strips = (pixels & counts.COARSE_MASK for pixels in strips)  # far fewer to merge
+        table = counts.merge(map(counts.count_pixels, strips))
         if not len(table):
             raise UnreadableImage("every pixel is transparent")
         if self.profile:
             shown = apply_profile(counts.unpack(table["key"])[None], self.profile, "rgb")[0]
-            return counts.tabulate(counts.pack(shown), table["weight"])
-        return table
+            table = counts.tabulate(counts.pack(shown), table["weight"])
+        return counts.coarsen(table) if coarse else table
 
     def packed_strips(self) -> Iterator[tuple[slice, Ints]]:
         """Rows of the stored image, and their packed pixels, with the profile not applied."""

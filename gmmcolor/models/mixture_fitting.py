@@ -72,7 +72,7 @@ class MixtureFitter:
                 fit = self._search(problem)
             else:
                 problem = replace(problem, k=int(np.count_nonzero(wins)))
-                fit = self._climb(problem, fit.parameters[wins > 0])
+                fit = self._climb(problem, fit.parameters[wins])
         order = np.argsort(-fit.parameters[:, 0], kind="stable")
         return problem.mixture(fit.parameters).select(order), self._summary(problem, fit)
 
@@ -80,7 +80,8 @@ class MixtureFitter:
         if problem.k == 1:
             return []
         size = max(SKETCH_SIZE, 10 * self._parameters(problem.k))
-        sizes = [n for n in (size, size * SKETCH_GROWTH) if 2 * n < self.distinct]
+        ladder = (size * SKETCH_GROWTH**rung for rung in range(4))
+        sizes = [n for n in ladder if (2 if n == size else 4) * n < self.distinct]
         sketches = (problem.points.sketch(n) for n in sizes)
         return [replace(problem, points=sketch) for sketch in sketches if len(sketch) > problem.k]
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
-from gmmcolor.arrays import Array, Floats
+from gmmcolor.arrays import Bools, Floats
 from gmmcolor.em.covariance import compose, constrain
 from gmmcolor.em.driver import Fit, Problem, squarem
 from gmmcolor.em.moments import Lift, expect
@@ -65,15 +66,16 @@ class MixtureProblem(Problem[Floats]):
     def is_complete(self, parameters: Floats) -> bool:
         return bool(self.wins(parameters).all())
 
-    def wins(self, moments: Floats) -> Floats:
-        """The weight of the points that each component is likeliest for."""
+    def wins(self, moments: Floats) -> Bools:
+        """Whether each component is the likeliest for some point."""
         coefficients, _ = self._coefficients(*self._maximize(moments))
-
-        def count(block: slice) -> Array:
-            winners = (self._lifted(block).T @ coefficients.T).argmax(axis=1)
-            return np.bincount(winners, self.points.weights[block], self.k)
-
-        return np.sum([count(block) for block in self._blocks], axis=0)
+        won, stride = np.zeros(self.k, bool), len(self._blocks)
+        glance = self._lift(self.points.columns[:, ::stride])  # this nearly always settles it
+        for lifted in chain([glance], map(self._lifted, self._blocks)):
+            won[(lifted.T @ coefficients.T).argmax(axis=1)] = True
+            if won.all():
+                break
+        return won
 
     def moments_under(self, mixture: Mixture) -> Floats:
         """The E-step from given parameters."""

@@ -52,9 +52,10 @@ def align(
         raise GmmcolorError("align needs a layout model; fit one with --features layout --shift 4")
     with Run(options) as run:
         run.require_local("align")
-        images = with_output_stems(Inputs(run, inputs).images("align"))
+        given = Inputs(run, inputs)
         patterns = ["aligned/**/*.png", "stacks/*.png", *table_files(form, "assignments")]
         folder = run.output(output, "align", patterns)
+        images = with_output_stems(given.images("align"))
         sources: list[Source] = []
         tables, components = [], []
         for batch in image_batches(run, images, model.recipe):

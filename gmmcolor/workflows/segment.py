@@ -60,9 +60,10 @@ def segment(
     require(len(excluded) < len(model.names), "--exclude leaves no class to measure")
     with Run(options) as run:
         run.require_local("segment")
-        images = with_output_stems(Inputs(run, inputs).images("segment"))
+        given = Inputs(run, inputs)
         patterns = ["labels/**/*.png", *table_files(form, "areas", "objects")]
         folder = run.output(output, "segment", patterns + ["overlays/**/*.jpg"] * overlays)
+        images = with_output_stems(given.images("segment"))
         work = _Segmenter(model, smooth, min_area, excluded, measured, overlays, folder)
         batches = each_image(run, images, Job(work, model.recipe, accepts_blank=True), "labeling")
         done = [segmented for batch in batches for _, segmented in batch]

@@ -71,6 +71,8 @@ def test_a_table_as_people_save_it_reads_like_the_clean_one(text):
         ("a;b\n1,5;2.5\n2,5;3.5\n", "'2.5' is not a number"),
         (CLEAN.partition("\n")[2], "add a header"),
         (CLEAN + "1,2,b,4\n", "line 7 has 4 cells"),
+        (CLEAN + "16.75,1344.75,\n", "line 7 is a row of totals"),
+        ("n,a\nx,1\ny,2\nAverage,1.5\n", "row of totals"),
         ("a,a\n1,2\n3,4\n", "more than one column"),
         ("a,b\n", "at least one row"),
         ("r,g,b\n0.5,12.5,3\n", "--scale"),

@@ -18,6 +18,7 @@ from gmmcolor.images.reading import open_picture
 from tests.odd_images import (
     P3,
     encode,
+    icc_profile,
     picture,
     png16,
     png_chunk,
@@ -133,9 +134,9 @@ def test_a_cmyk_profile_is_applied():
     table = (
         b"mft1" + bytes(4) + bytes([4, 3, 2, 0]) + identity + ramp * 4 + lab.tobytes() + ramp * 3
     )
-    from tests.odd_images import icc_profile
-
-    profile = icc_profile("press", b"CMYK", {b"A2B0": table, b"A2B1": table})
+    inks = np.outer([255] * 4 + [0] * 4, [0, 0, 0, 1]).astype(np.uint8).tobytes()
+    back = b"mft1" + bytes(4) + bytes([3, 4, 2, 0]) + identity + ramp * 3 + inks + ramp * 4
+    profile = icc_profile("press", b"CMYK", {b"A2B0": table, b"A2B1": table, b"B2A0": back})
     profile = profile.replace(b"mntrCMYKXYZ ", b"prtrCMYKLab ")
     inks = np.array([[[255, 0, 0, 0], [0, 0, 0, 255]]], np.uint8)
     tifffile.imwrite("a.tif", inks, photometric="separated", iccprofile=profile)

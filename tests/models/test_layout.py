@@ -83,7 +83,7 @@ def test_shifted_crops_are_sorted_and_placed(photos, flip):
 
 def test_auto_finds_the_number_of_layouts(photos):
     images = shifted_crops(photos[:3], 0, each=20, shift=2)[0]
-    assert len(gmmcolor.fit(images, features="layout", size=16, shift=2, starts=2).model.names) == 3
+    assert len(gmmcolor.fit(images, features="layout", shift=3, starts=2).model.names) == 3
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def test_shares_tell_red_and_blue_from_purple():
 
 @pytest.mark.parametrize("kind", ["mean", "shares", "layout"])
 def test_init_keeps_numbers_and_edited_names(samples, kind):
-    gmmcolor.fit(samples, 3, features=kind, output="old", **KINDS[kind])
+    gmmcolor.fit(samples, 3, features=kind, output="old")
     document = json.loads(Path("old/model.json").read_text())
     Path("edited.json").write_text(json.dumps(document | {"names": ["dusk", "woods", "sky"]}))
     month = [samples / "cloudy_skies", *sorted(samples.glob("sunsets/*"))[:6]]

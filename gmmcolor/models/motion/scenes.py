@@ -26,7 +26,9 @@ EM_STEPS, TOL = 3, 3.0
 # A frame's novelty is how much it differs from the one before, over what is usual nearby.
 SURE_CUT = 6.0
 LIKELY_CUT = 2.5  # a cut only if the chain also changes scene there
-LEAST_CHANGE = 0.0015  # mean squared difference; less is never a cut, however still the clip
+# However still the clip, a cut's mean squared difference is at least this, and this share of
+# the frames' own variance. Shifts of a fraction of a thumbnail pixel stay below both.
+LEAST_CHANGE, LEAST_SHARE = 0.0015, 0.2
 NEARBY = 9  # frames
 SAME_SCENE = 2.5  # times the difference that is usual within a shot
 
@@ -74,8 +76,11 @@ def find_scenes(thumbnails: Bytes, context: Context) -> Scenes:
     """`thumbnails` is (T, SIDE, SIDE, 3). Scenes are numbered by falling length."""
     changes = frame_changes(thumbnails, context)
     usual = ndimage.median_filter(changes[1:], NEARBY, mode="reflect")
+    variances = np.array([frame.var(axis=(0, 1)).mean() / 255**2 for frame in thumbnails])
+    least = np.maximum(LEAST_SHARE * np.minimum(variances, np.roll(variances, 1)), LEAST_CHANGE)
     novelty = changes / np.maximum(np.append(1, usual), LEAST_CHANGE / LIKELY_CUT)
-    seeds = _scene_seeds(thumbnails, changes, np.flatnonzero(novelty > LIKELY_CUT))
+    novelty[changes < least] = 0
+    seeds = _scene_seeds(thumbnails, changes, least, np.flatnonzero(novelty > LIKELY_CUT))
     constraints = Constraints(1e-4, 3, equal_weights=True, unseen_variance=0.05)
     problem = ChainProblem(thumbnails.reshape(len(thumbnails), -1), seeds, constraints, context)
     mixture = search([problem], 1, 0, TOL, EM_STEPS).following
@@ -119,16 +124,14 @@ def shifted_differences(first: Bytes, second: Bytes, reach: int = 10) -> Floats:
     return ((squares - 2 * products) / overlaps).min(axis=(-2, -1)).clip(0)
 
 
-def _scene_seeds(thumbnails: Bytes, changes: Floats, cuts: Ints) -> Ints:
+def _scene_seeds(thumbnails: Bytes, changes: Floats, least: Floats, cuts: Ints) -> Ints:
     """The middle frame of each stretch between cuts that looks like no longer one."""
     stretches = sorted(np.split(np.arange(len(thumbnails)), cuts), key=len, reverse=True)
     seeds: list[int] = []
     for frames in stretches:
-        middle, usual = (
-            frames[len(frames) // 2],
-            np.median(changes[frames[1:]]) if frames[1:].size else 0,
-        )
-        limit = max(SAME_SCENE * usual, LEAST_CHANGE)
+        middle = frames[len(frames) // 2]
+        usual = np.median(changes[frames[1:]]) if len(frames) > 1 else 0
+        limit = max(SAME_SCENE * usual, least[middle])
         if not seeds or shifted_differences(thumbnails[seeds], thumbnails[[middle]]).min() > limit:
             seeds.append(middle)
         if len(seeds) == MAX_SCENES:
