@@ -126,9 +126,10 @@ def paths_on_stdin(null: bool) -> Iterator[list[str]]:
         chunk = os.read(sys.stdin.fileno(), 1 << 16)
         if b"\0" in chunk and not null:
             raise GmmcolorError("the paths on standard input hold NUL bytes; add -0, or use UTF-8")
-        *lines, rest = (rest + (chunk or separator)).split(separator)
+        text = chunk if null else chunk.replace(b"\r", b"\n")
+        *lines, rest = (rest + (text or separator)).split(separator)
         if not null:
-            lines = [line.removeprefix(b"\xef\xbb\xbf").rstrip(b"\r") for line in lines]
+            lines = [line.removeprefix(b"\xef\xbb\xbf") for line in lines]
         yield [_as_typed(os.fsdecode(line)) for line in lines if line.strip()]
         if not chunk:
             return

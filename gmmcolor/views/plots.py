@@ -233,5 +233,6 @@ def _draw_selection(summary: FitSummary, axes: Axes) -> None:
     axes.plot(counts, excess, ".-", color=SOFT, linewidth=1.2)
     best = counts[excess.argmin()]
     axes.plot(best, 0, "o", color=ACCENT)
-    axes.annotate(f"K = {best}", (best, 0), (0, 9), textcoords="offset points", ha="center")
+    axes.plot([best, best], [0, 0.85 * excess.max()], ":", color=ACCENT, linewidth=1)
+    axes.text(best, 0.88 * excess.max(), f"K = {best}", ha="center", color=ACCENT)
     axes.xaxis.set_major_locator(MaxNLocator(12, integer=True))

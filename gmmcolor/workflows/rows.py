@@ -12,7 +12,7 @@ from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
 from gmmcolor.models.model import Model
 from gmmcolor.settings import PALETTE_FORMATS
-from gmmcolor.workflows.inputs import Batch, Inputs, image_batches
+from gmmcolor.workflows.inputs import Batch, image_batches
 from gmmcolor.workflows.pipeline import Images, Job, each_image
 from gmmcolor.workflows.run import PathName, Run
 
@@ -30,10 +30,6 @@ def assignments(run: Run, model: Model, parts: Iterable[Images | Batch]) -> Iter
                 yield _share_rows(model, names, [shares for _, shares in results])
         else:
             yield from (batch_rows(model, b) for b in image_batches(run, part, model.recipe))
-
-
-def assign_all(run: Run, model: Model, inputs: Inputs) -> Table:
-    return deliver(run, assignments(run, model, inputs.parts(model.recipe)))
 
 
 def batch_rows(model: Model, batch: Batch, points: Array | None = None) -> Table:

@@ -52,6 +52,7 @@ def test_nothing_in_a_folder_hangs_or_ends_the_run(save, monkeypatch):
     [
         (b"\xef\xbb\xbfa.png\r\n\r\n  \r\nb c.png\r\na.png", []),
         (b' a.png \n"b c.png"\n', []),
+        (b"a.png\rb c.png\r", []),
         (b"a.png\0b c.png\0", ["-0"]),
     ],
 )

@@ -77,7 +77,7 @@ def test_foreground_marks_what_moves_through_shake_flicker_and_fading_light(phot
     for t in range(90):
         world, truth = scene.copy(), np.zeros(scene.shape[:2], bool)
         world[20:40, 20:60] = (0.1, 0.5, 0.1) if rng.random() < 0.5 else (0.7, 0.8, 0.9)
-        truth[70:100, 5 * t % 180 : 5 * t % 180 + 24] = True
+        truth[70:100, 2 * t : 2 * t + 24] = True
         world[truth] = (0.1, 0.2, 0.9)
         x, y = 6 + rng.integers(-shake, shake + 1, 2)
         window = np.s_[y : y + 120, x : x + 180]

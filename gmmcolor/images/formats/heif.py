@@ -14,7 +14,8 @@ def decode(file: BinaryIO, admit: Admit) -> Raster:
     admit(*heif.size)
     nclx = heif.info.get("nclx_profile")
     cicp = (nclx["color_primaries"], nclx["transfer_characteristics"]) if nclx else None
-    samples = np.atleast_3d(np.asarray(heif))[:, : heif.size[0]]
+    # A copy: libheif frees its pixels with `heif`, whatever still looks at them.
+    samples = np.atleast_3d(np.array(heif))[:, : heif.size[0]]
     return Raster(
         samples,
         "gray" if samples.shape[2] < 3 else "rgb",

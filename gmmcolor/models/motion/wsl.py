@@ -21,7 +21,8 @@ WANDERING_SD = 0.08
 WANDERING_WEIGHT = 0.002
 LOST_DENSITY = 0.05
 SETTLED_WEIGHT = 0.1  # lighter modes are not background yet
-BACKGROUND_DENSITY = 0.5
+RELUCTANCE = 0.3  # foreground is learned this much more slowly, so slow things stay foreground
+BACKGROUND_DENSITY = 0.2
 WINDOW = 1 / 27  # of the frame's width: the vote that cleans the mask
 MARGIN = 0.12  # of the frame: how far the camera may shake before the canvas is moved
 STILL_WITHIN = 0.3  # pixels
@@ -98,6 +99,7 @@ class Background:
         total = stable.sum(axis=0) + unstable
         ages += 1
         rate = np.maximum(0.5 / ages, np.float32(1 - 2 ** (-1 / HALF_LIFE)))
+        rate *= 1 - np.float32(RELUCTANCE) * moving
         learned = stable * (rate / total)
         weights *= 1 - rate
         weights += learned + np.float32(1e-12)
