@@ -1,6 +1,5 @@
 """Options, their defaults and their limits. Standard library only, so --help needs no NumPy."""
 
-import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -134,7 +133,7 @@ class ModelOptions:
         for name in ("seed", "rank", "shift"):
             require_whole(f"--{name}", getattr(self, name), 0)
         for name, value in (("tol", self.tol), ("min-sd", self.min_sd), ("prior", self.prior)):
-            require(0 <= (value or 0) < math.inf, f"--{name} must be 0 or more, not {value}")
+            require(0 <= (value or 0) <= 1e40, f"--{name} must be from 0 to 1e40, not {value}")
 
 
 class Listener:

@@ -74,11 +74,12 @@ def execute(arguments: list[str] | None = None) -> int:
         return 0
     except MemoryError:
         return _fail("not enough memory; try fewer --jobs", 1)
+    except OSError as error:
+        return _fail(error.strerror or str(error), 1)
     except Exception as error:
         if os.environ.get("GMMCOLOR_DEBUG"):
             raise
-        detail = "" if isinstance(error, OSError) else " (set GMMCOLOR_DEBUG=1 to see where)"
-        return _fail(f"{type(error).__name__}: {error}{detail}", 1)
+        return _fail(f"{type(error).__name__}: {error} (GMMCOLOR_DEBUG=1 shows where)", 1)
 
 
 def _prepare_process() -> None:
@@ -87,6 +88,9 @@ def _prepare_process() -> None:
     os.environ.setdefault("PILLOW_BLOCKS_MAX", "8")  # reuse image memory, to save page faults
     gc.set_threshold(100_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the caller
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
 

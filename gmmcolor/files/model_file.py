@@ -99,9 +99,13 @@ def write_model(path: Path, model: Model) -> None:
     path.write_bytes(text)
 
 
+def model_file(path: str | os.PathLike[str]) -> Path:
+    return Path(path, "model.json") if os.path.isdir(path) else Path(path)
+
+
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a model: a `model.json`, or the folder that holds one."""
-    file = Path(path, "model.json") if os.path.isdir(path) else Path(path)
+    file = model_file(path)
     if not file.exists():
         raise UsageError(f"{file}: no such model file")
     try:

@@ -2,8 +2,10 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 import charset_normalizer
@@ -11,6 +13,8 @@ import charset_normalizer
 from gmmcolor.errors import GmmcolorError
 
 SAMPLE_LINES = 60
+DELIMITERS = "\t;,|"  # by preference: decimal commas are as regular as the real delimiter
+_NUMBER_CELL = re.compile(r'(?:^|[\t;,|])[ "]*-?[\d.]*\d(?:e[-+]?\d+)?[ "]*(?:$|[\t;,|])')
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,10 @@ def read_sheet(path: str) -> Sheet:
     ).best()
     if decoded is None:
         raise GmmcolorError(f"{path} is not text; save it as CSV UTF-8")
-    text = str(decoded)
+    return parse_sheet(str(decoded), path)
+
+
+def parse_sheet(text: str, path: str) -> Sheet:
     delimiter = _delimiter(text, "\t" if path.lower().endswith(".tsv") else ",")
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     rows, lines = [], []
@@ -72,12 +79,19 @@ def read_sheet(path: str) -> Sheet:
 
 
 def _delimiter(text: str, usual: str) -> str:
-    """Sniffed from the last lines, which no title disturbs."""
+    """Sniffed from the last lines, which no title disturbs, among the marks in the heading."""
+    head = takewhile(lambda line: not _NUMBER_CELL.search(line), text[:100_000].splitlines())
+    heading = "".join(head).strip()
+    marks = [mark for mark in DELIMITERS if mark in heading]
     tail = [line for line in text[-100_000:].splitlines() if line.strip()][1:][-SAMPLE_LINES:]
+    if heading and not marks and all(re.fullmatch(r"[-\d\s]+(,\d+\s*)?", line) for line in tail):
+        return ";"  # one column, whose commas are decimal
     sniffer = csv.Sniffer()
-    sniffer.preferred = ["\t", ";", ","]  # decimal commas are as regular as the real delimiter
+    sniffer.preferred = list(DELIMITERS)
     try:
-        return sniffer.sniff("\n".join(tail).replace("'", ""), "\t;,|").delimiter
+        return sniffer.sniff(
+            "\n".join(tail).replace("'", ""), "".join(marks) or DELIMITERS
+        ).delimiter
     except csv.Error:
         return usual
 
@@ -93,7 +107,15 @@ def _header(rows: list[list[str]]) -> tuple[int, list[str]]:
     width = max(tally, key=lambda each: (tally[each], each))
     index = next(index for index, each in enumerate(widths) if each >= width)
     header = [cell.strip() for cell in rows[index][: widths[index]]]
-    if index and widths[index - 1] == width - 1 and header[0].isdigit():
-        # R's write.table gives its row names no heading.
+    if index and widths[index - 1] == width - 1 and _has_row_names(rows[index:]):
         return index, ["", *(cell.strip() for cell in rows[index - 1][: width - 1])]
+    header[0] = re.sub(r"^#\s*(?=\w)", "", header[0])  # NumPy writes its header as a comment
     return index + 1, header
+
+
+def _has_row_names(rows: list[list[str]]) -> bool:
+    """Whether these are data rows from R's write.table, which gives row names no heading."""
+    names = [row[0].strip() for row in rows]
+    counting = names == [str(number) for number in range(1, len(rows) + 1)]
+    is_data = any(_NUMBER_CELL.search(cell) for cell in rows[0][1:])
+    return is_data and (counting or not any(map(_NUMBER_CELL.search, names)))

@@ -2,7 +2,6 @@
 
 import errno
 import filecmp
-import hashlib
 import json
 import os
 import shutil
@@ -11,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from gmmcolor.errors import GmmcolorError
-from gmmcolor.files.staging import PREFIX, manifest_path, read_manifest
+from gmmcolor.files.staging import PREFIX, file_hash, manifest_path, read_manifest
 from gmmcolor.files.text import slug
 
 OUTLIERS = "outliers"
@@ -81,12 +80,12 @@ class Shelves:
 
 
 def _candidate_names(source: str) -> Iterator[str]:
-    """A photo's own name; failing that, one that stays the same from run to run."""
+    """A photo's own name; failing that, one from its content, the same on every run."""
     name = os.path.basename(source)
     yield name
     stem, suffix = os.path.splitext(name)
     stem = os.fsencode(stem)[:LONGEST_STEM].decode(errors="ignore")
-    mark = hashlib.blake2b(os.fsencode(os.path.realpath(source)), digest_size=4).hexdigest()
+    mark = file_hash(Path(source))[:8]
     yield f"{stem}-{mark}{suffix}"
     yield from (f"{stem}-{mark}-{number}{suffix}" for number in count(2))
 

@@ -84,10 +84,12 @@ class Output:
 
     def _is_unedited(self, name: str) -> bool:
         target = self.folder / name
-        return name in self._earlier and target.is_file() and _hash(target) in self._earlier[name]
+        return (
+            name in self._earlier and target.is_file() and file_hash(target) in self._earlier[name]
+        )
 
     def _commit(self) -> None:
-        new = {name: [_hash(self._stage / "new" / name)] for name in sorted(self._written)}
+        new = {name: [file_hash(self._stage / "new" / name)] for name in sorted(self._written)}
         for name in new:
             self._check(name)
         for name in new:
@@ -131,7 +133,7 @@ def own_output(folder: str, entries: list[str]) -> Iterator[str]:
             yield from map(os.path.normpath, read_manifest(Path(folder, entry)))
 
 
-def _hash(path: Path) -> str:
+def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from gmmcolor.arrays import Array, Floats
 from gmmcolor.errors import GmmcolorError, UsageError
-from gmmcolor.files.sheet import Sheet, read_sheet
+from gmmcolor.files.sheet import Sheet
 from gmmcolor.files.text import unescape_bytes, unguard
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
@@ -17,7 +18,7 @@ _COLOR_NAMES = (("r", "g", "b"), ("red", "green", "blue"))
 _INDEX_NAME = re.compile(r"|unnamed: ?\d+|\.\.\.1|index|id|row|rownames|#", re.IGNORECASE)
 _TOTAL_NAME = re.compile(r"(?:(?:grand )?totals?|sum|average|mean):?", re.IGNORECASE)
 # Also "12%", "$3" and "5 kg": these are features with a fault to report, not text to pass over.
-_LOOKS_NUMERIC = re.compile(r"\W{0,3}\d[\d.,'\s]*(?:[eE][-+]?\d+)?(?:\s*\W|\s+\w{1,3})?")
+_LOOKS_NUMERIC = re.compile(r"[^\w#]{0,3}\d[\d.,'\s]*(?:[eE][-+]?\d+)?(?:\s*\W|\s+\w{1,3})?")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+") for mark in ".,"}
 
 
@@ -43,8 +44,8 @@ class TableRequest:
     decimal: str | None = None
 
 
-def read_table(path: str, request: TableRequest) -> DataTable:
-    sheet = read_sheet(path)
+def read_table(sheet: Sheet, request: TableRequest) -> DataTable:
+    path = sheet.path
     _require_header(sheet)
     label = _column(sheet, request.label, "--label") if request.label else None
     names = sheet.find("path")
@@ -59,7 +60,7 @@ def read_table(path: str, request: TableRequest) -> DataTable:
         chosen = chosen or _numeric_columns(sheet, {label, names})
 
     values = _numbers(sheet, chosen, request.decimal)
-    _refuse_totals(sheet, values, label)
+    _refuse_totals(sheet, values, is_color)
     columns = tuple(unguard(sheet.header[index]) for index in chosen)
     note = f"{path}: {len(values):,} rows; using columns {', '.join(columns)}"
     if is_color:
@@ -91,8 +92,13 @@ def color_scale(values: Array, source: str) -> float:
 
 def _require_header(sheet: Sheet) -> None:
     numbers = [name for name in sheet.header if re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", name)]
-    counting = numbers == [str(number) for number in range(len(numbers))]  # pandas' default names
-    if 2 * len(numbers) > len(sheet.header) and not (counting and len(numbers) > 1):
+    # Numbers in even steps are names: pandas' defaults, or years after a first, named column.
+    steps = {b - a for a, b in pairwise(int(name) for name in numbers if name.isdecimal())}
+    even = len(steps) == 1 and min(steps) > 0 and all(name.isdecimal() for name in numbers)
+    named = even and (
+        numbers[:2] == ["0", "1"] or (len(numbers) > 2 and numbers[0] != sheet.header[0])
+    )
+    if 2 * len(numbers) > len(sheet.header) and not named:
         raise GmmcolorError(
             f"{sheet.path}: line {sheet.lines[0] - 1} holds numbers where column names should be; "
             "add a header with a name for every column"
@@ -191,12 +197,13 @@ def _decimal_mark(sheet: Sheet, chosen: Sequence[int]) -> str:
     return "."
 
 
-def _refuse_totals(sheet: Sheet, values: Floats, label: int | None) -> None:
-    """A spreadsheet's closing row of sums or means would pass for one far-off point."""
-    cells = (column[-1].strip() for index, column in enumerate(sheet.columns) if index != label)
+def _refuse_totals(sheet: Sheet, values: Floats, is_color: bool) -> None:
+    """A spreadsheet's closing row of sums or means would pass for one more point."""
+    first = sheet.columns[0]
+    named = _TOTAL_NAME.fullmatch(first[-1].strip()) and first.count(first[-1]) == 1
     sums = values[:-1].sum(axis=0)
     adds_up = values[:-1].size > 9 and sums.all() and np.allclose(values[-1], sums, 1e-4, 0)
-    if adds_up or any(map(_TOTAL_NAME.fullmatch, cells)):
+    if named or (adds_up and not is_color):
         raise GmmcolorError(f"{sheet.path}: line {sheet.lines[-1]} is a row of totals; remove it")
 
 

@@ -55,3 +55,9 @@ class UniqueNames:
     @staticmethod
     def _key(name: str) -> str:
         return unicodedata.normalize("NFC", name).casefold()
+
+
+def natural_order(name: str) -> tuple[list[int | str], str]:
+    """A sort key that puts `2` before `10`."""
+    parts = re.split(r"(\d+)", name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name

@@ -1,6 +1,8 @@
 """Leave a backdrop out of a picture, by making it transparent."""
 
 from dataclasses import replace
+from functools import reduce
+from itertools import product
 
 import numpy as np
 from PIL import Image, ImageColor
@@ -12,8 +14,9 @@ from gmmcolor.images.picture import STRIP_PIXELS, Picture, strip_rows
 NEAR = 24  # levels, in every channel; it covers JPEG's ringing on a plain backdrop
 WIDEST_NEAR = 64  # for a learned backdrop that is unevenly lit
 FRINGE = 2  # pixels over which an edge may blend into the backdrop
+SMOOTHING = 2  # pixels
 RIM = 8  # pixels into an object that JPEG's ringing reaches
-RINGING = 36  # levels; a rim that differs by more from what lies inside it is real
+RINGING = 36  # levels; neighbors that differ by more are not averaged
 
 
 def parse_backdrop(text: str) -> str:
@@ -64,7 +67,7 @@ def _clear(rgba: Bytes, backdrop: str) -> None:
         top = max(rows.start - reach, 0)
         context = slice(top, rows.stop + reach)
         strip = rgba[context].copy()
-        _trim(strip, outside[context], distance[context], color)
+        _trim(strip, outside[context], distance[context])
         rgba[rows] = strip[rows.start - top : rows.stop - top]
 
 
@@ -95,40 +98,41 @@ def _keep_connected_to_edge(mask: Bools) -> None:
         mask[rows] &= touches[regions[rows]]
 
 
-def _trim(rgba: Bytes, outside: Bools, distance: Bytes, color: Bytes) -> None:
+def _trim(rgba: Bytes, outside: Bools, distance: Bytes) -> None:
     """Clear the backdrop, and the fringe that a lens or JPEG leaves around an object.
 
-    Pixels that are mostly backdrop go. The rim inside them is tinted by it, but belongs to the
-    object: it takes the color further in, so that areas stay true. A crisp edge is left alone.
+    A crisp edge, beside backdrop of one flat color, is left alone.
     """
-    beside = _local_maximum(outside, FRINGE) & ~outside
-    strongest = _local_maximum(distance, FRINGE + 1)
-    gone = outside | (beside & (distance <= strongest // 2))
+    rough = np.zeros_like(outside)
+    for marks, plane, clear in ((rough, distance, outside), (rough.T, distance.T, outside.T)):
+        marks[1:] |= (plane[1:] != plane[:-1]) & clear[1:] & clear[:-1]
+    soft = _local_maximum(rough, RIM + FRINGE)
+    mostly_backdrop = distance <= _local_maximum(distance, FRINGE + 1) // 2
+    gone = outside | (_local_maximum(outside, FRINGE) & soft & mostly_backdrop)
     rgba[..., 3] *= ~gone
-    rough = np.zeros_like(outside)  # backdrop that is not one flat color
-    for marks, plane, inside in ((rough, distance, gone), (rough.T, distance.T, gone.T)):
-        marks[1:] |= (plane[1:] != plane[:-1]) & inside[1:] & inside[:-1]
-    rim = _local_maximum(gone, RIM) & ~gone & _local_maximum(rough, RIM + FRINGE)
-    _fill_from_within(rgba, rim, beside, color)
+    kept = rgba[..., 3] > 0
+    fringe = _local_maximum(gone, FRINGE) & soft & kept
+    inner = kept & ~fringe
+    # Ringing cancels among like neighbors, while a real rim of another color stays. The outer
+    # pixels are tinted by the backdrop, but are the object's: they take the color further in.
+    _average(rgba, _local_maximum(gone, RIM) & soft & inner, inner, RINGING)
+    _average(rgba, fringe, inner, 128)
 
 
-def _fill_from_within(rgba: Bytes, rim: Bools, beside: Bools, backdrop: Bytes) -> None:
-    """Layer by layer from the inside, a tinted rim pixel takes its inner neighbors' mean color."""
-    (height, width), flat = rim.shape, rgba.reshape(-1, 4)
-    sound, waiting = (~rim & (rgba[..., 3] > 0)).ravel(), np.flatnonzero(rim)
-    steps = np.array([down * width + across for down in (-1, 0, 1) for across in (-1, 0, 1)])
-    for _ in range(RIM + 1):
-        ready = sound.take(waiting + steps[:, None], mode="clip").any(axis=0)
-        layer, waiting = waiting[ready], waiting[~ready]
-        around = (layer + steps[:, None]).clip(0, height * width - 1)
-        usable = sound[around][..., None]
-        inner = (flat.take(around, axis=0)[..., :3] * usable).sum(axis=0) / usable.sum(axis=0)
-        change, toward = flat[layer, :3] - inner, backdrop - inner
-        blend = (change * toward).sum(axis=1) / np.square(toward).sum(axis=1).clip(1)
-        unexplained = change - (blend.clip(0, 1) * beside.ravel()[layer])[:, None] * toward
-        tinted = np.abs(unexplained).max(axis=1) <= RINGING * (1 + beside.ravel()[layer])
-        flat[layer[tinted], :3] = np.rint(inner[tinted])
-        sound[layer] = True
+def _average(rgba: Bytes, where: Bools, sources: Bools, most: int) -> None:
+    """Give pixels the mean of the `sources` near them that differ by at most this much."""
+    flat, width, places = rgba.reshape(-1, 4), rgba.shape[1], np.flatnonzero(where)
+    own = flat[places, :3].astype(np.int16)
+    totals, counts = np.zeros_like(own), np.zeros(len(places), np.int16)
+    for down, across in product(range(-SMOOTHING, SMOOTHING + 1), repeat=2):
+        neighbors = places + down * width + across
+        other = flat.take(neighbors, axis=0, mode="clip")[:, :3]
+        like = reduce(np.maximum, np.abs(other - own).T) <= most
+        like &= sources.take(neighbors, mode="clip")
+        totals += other * like[:, None]
+        counts += like
+    found = counts > 0
+    flat[places[found], :3] = np.rint(totals[found] / counts[found, None])
 
 
 def _local_maximum(plane: Array, radius: int) -> Array:

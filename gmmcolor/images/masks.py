@@ -14,7 +14,7 @@ from gmmcolor.images.picture import turn_upright
 from gmmcolor.images.profiles import ColorTags
 from gmmcolor.images.raster import Raster, develop
 from gmmcolor.images.reading import open_raster
-from gmmcolor.settings import MAX_K, NO_CLASS, require
+from gmmcolor.settings import MAX_K, NO_CLASS, listed, require
 
 Value = int | tuple[int, int, int]  # a stored gray level or palette index, or a color
 
@@ -33,7 +33,7 @@ def parse_classes(given: Mapping[str, object] | Iterable[str] | None) -> MaskCla
     """From `NAME=VALUE` strings or a mapping. None means black and white."""
     if not given:
         return MaskClasses()
-    texts = [f"{k}={v}" for k, v in given.items()] if isinstance(given, Mapping) else given
+    texts = [f"{k}={v}" for k, v in given.items()] if isinstance(given, Mapping) else listed(given)
     names: list[str] = []
     values: list[Value] = []
     for text in texts:
@@ -51,46 +51,67 @@ def parse_classes(given: Mapping[str, object] | Iterable[str] | None) -> MaskCla
 def read_mask(path: str, classes: MaskClasses, max_pixels: int) -> Bytes:
     """The class of each pixel (H, W), upright, with NO_CLASS where it is unlabeled."""
     with open_raster(path, max_pixels, indices=True) as raster:
+        samples = raster.samples
+        if isinstance(samples, np.ndarray) and samples.dtype.kind in "iu":
+            # Small numbers in a wide type mean what they would in a narrow one.
+            raster.samples = samples.astype(np.min_scalar_type(samples.max()), copy=False)
         shown = np.asarray(develop(replace(raster, tags=ColorTags())).srgb())
-        labels = _labels(shown, _stored_values(raster), raster.indices is not None, classes.values)
+        labels = _labels(shown, raster, classes.values)
         return np.asarray(turn_upright(Image.fromarray(labels), raster.orientation))
 
 
-def _stored_values(raster: Raster) -> Array | None:
-    """Palette indices or gray levels (H, W); None for a mask in real colors."""
-    if raster.indices is not None:
-        return raster.indices
-    samples = np.atleast_3d(np.asarray(raster.samples))
-    first = samples[..., 0]
-    if raster.model == "gray" or all((samples[..., c] == first).all() for c in (1, 2)):
-        return None if raster.inverted else first
-    return None
+def _labels(shown: Bytes, raster: Raster, values: tuple[Value, ...]) -> Bytes:
+    stored, by_index = _stored_values(shown, raster, values)
+    used = set() if stored is None else set(np.flatnonzero(np.bincount(stored.ravel())).tolist())
+    # A mask of 0 and 1 and a mask of black and white say the same, whichever the classes name.
+    zero_and_one = 1 in used and used <= {0, 1, 255}  # 255 is then the usual mark for no class
+    if zero_and_one and set(map(_as_color, values)) == {BLACK, WHITE}:
+        values = tuple(int(_as_color(value) == WHITE) for value in values)
+    elif set(values) == {0, 1} and not by_index and not zero_and_one:
+        values = tuple(WHITE if value else BLACK for value in values)
 
-
-def _labels(shown: Bytes, stored: Array | None, indexed: bool, values: tuple[Value, ...]) -> Bytes:
-    numbers = [value for value in values if isinstance(value, int)]
-    levels = [number for number in numbers if number >= CODES.stop]
-    # In a palette, numbers are indices, unless they can only have been meant as gray levels.
-    by_index = indexed and (not levels or bool(np.isin(levels, stored).any()))  # type: ignore[arg-type]
     colors = {
-        label: value if isinstance(value, tuple) else (value, value, value)
+        label: _as_color(value)
         for label, value in enumerate(values)
         if isinstance(value, tuple) or not (by_index or value in CODES or value > 255)
     }
     labels = _nearest_color(shown, colors)
     if stored is not None:
         for label, value in enumerate(values):
-            if isinstance(value, int) and (by_index or not indexed):
+            if isinstance(value, int):
                 labels[stored == value] = label
-        # A palette's index 1 stands for white only if its own color means nothing.
-        if not indexed or (labels[stored == 1] == NO_CLASS).all():
-            _mend_binary(labels, stored, values, colors)
-    if shown.shape[2] == 4:
+    if shown.shape[2] == 4 and not by_index:
         # White painted on a clear layer is a whole mask; with black strokes too, scribbles.
         clear = shown[..., 3] < 128
         black = next((label for label, color in colors.items() if color == BLACK), NO_CLASS)
         labels[clear] = NO_CLASS if (labels[~clear] == black).any() else black
     return labels
+
+
+def _stored_values(
+    shown: Bytes, raster: Raster, values: tuple[Value, ...]
+) -> tuple[Array | None, bool]:
+    """Gray levels or palette indices (H, W), and whether they are indices. None for colors."""
+    gray = all((shown[..., channel] == shown[..., 0]).all() for channel in (1, 2))
+    indices = raster.indices
+    if indices is not None:
+        numbers = [value for value in values if isinstance(value, int)]
+        coded = any(number in CODES for number in numbers)
+        unnamed = values == (BLACK, WHITE) and indices.max() == 1 and not _shows_white(shown)
+        soft = gray and set(values) == {0, 1} and indices.max() > 1  # a ramp from black to white
+        if (coded and not soft) or (not gray and (numbers or unnamed)):
+            return indices, True
+    samples = np.atleast_3d(np.asarray(raster.samples))
+    deep = samples.dtype.kind == "u" and samples.itemsize == 2 and not raster.inverted
+    return (samples if deep else shown)[..., 0] if gray else None, False
+
+
+def _shows_white(shown: Bytes) -> bool:
+    return bool(color_distance(shown, np.array(WHITE, np.uint8)).min() <= CLOSE)
+
+
+def _as_color(value: Value) -> tuple[int, int, int]:
+    return value if isinstance(value, tuple) else (value, value, value)
 
 
 def _nearest_color(shown: Bytes, colors: dict[int, tuple[int, int, int]]) -> Bytes:
@@ -101,17 +122,3 @@ def _nearest_color(shown: Bytes, colors: dict[int, tuple[int, int, int]]) -> Byt
         labels[distance < least] = label
         np.minimum(least, distance, out=least)
     return labels
-
-
-def _mend_binary(
-    labels: Bytes, stored: Array, values: tuple[Value, ...], colors: dict[int, tuple[int, int, int]]
-) -> None:
-    """A mask of 0 and 1 and a mask of 0 and 255 say the same, whichever the classes name."""
-    top = stored.max()
-    if top not in (1, 255) or np.count_nonzero(stored) != np.count_nonzero(stored == top):
-        return
-    white = next((label for label, color in colors.items() if color == WHITE), None)
-    if top == 1 and 1 not in values and white is not None and not (labels == white).any():
-        labels[stored == 1] = white
-    elif top == 255 and set(values) == {0, 1}:
-        labels[stored == 255] = values.index(1)

@@ -97,7 +97,8 @@ def _is_hdr(tags: ColorTags) -> bool:
 
 
 def _described_profile(tags: ColorTags) -> bytes | None:
-    if tags.cicp and tags.cicp != (2, 2):
+    # Encoders write these codes when they are told nothing, so they do not outrank a camera.
+    if tags.cicp and tags.cicp not in ((2, 2), (1, 13)):
         primaries, transfer = tags.cicp
         if primaries not in _PRIMARIES or transfer not in _GAMMAS:
             raise UnreadableImage(f"unknown color space (CICP {primaries}/{transfer})")

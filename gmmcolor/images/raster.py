@@ -15,6 +15,7 @@ Admit = Callable[[int, int], None]  # decoders call it with width and height bef
 
 CHANNELS = {"gray": 1, "rgb": 3, "lab": 3, "cmyk": 4}
 FIRST_FRAME_NOTE = "only the first frame or page was read"
+TRUNCATED_REASON = "the file is truncated"
 RAW_REASON = "camera RAW has no colors until it is developed; export it as JPEG or TIFF"
 FLOAT_SLACK = 0.002  # resampling and color conversion overshoot 0 and 1 a little
 DEVELOP_PIXELS = 1 << 21  # per strip; each one pays for setting up the color transform
@@ -48,7 +49,7 @@ def develop(raster: Raster) -> Picture:
             )
         samples = np.atleast_3d(np.asarray(samples))
 
-    notes += _check_scale(samples, raster.white)
+    notes += _check_scale(samples[..., : CHANNELS[raster.model]], raster.white)
     deep = samples.dtype.itemsize > 1
     if deep:
         waiting = None  # converted now, before any depth is lost
@@ -74,7 +75,7 @@ def _check_scale(samples: Array, white: int | None) -> list[str]:
             raise UnreadableImage("floats outside 0 to 1 (or NaN) have no defined white")
     elif samples.dtype.kind not in "ub" or samples.dtype.itemsize > 2:
         raise UnreadableImage(f"{samples.dtype.name} samples have no defined black and white")
-    elif samples.dtype.itemsize == 2 and white is None and 0 < samples[..., :3].max() < 4096:
+    elif samples.dtype.itemsize == 2 and white is None and 0 < samples.max() < 4096:
         return ["a 16-bit file uses only its lowest 12 bits, so it reads as nearly black"]
     return []
 

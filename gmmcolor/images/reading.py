@@ -13,17 +13,18 @@ from gmmcolor.arrays import Array
 from gmmcolor.errors import UnreadableImage, UsageError
 from gmmcolor.images.formats import pillow
 from gmmcolor.images.picture import Picture
-from gmmcolor.images.raster import RAW_REASON, Admit, Raster, develop
+from gmmcolor.images.raster import RAW_REASON, TRUNCATED_REASON, Admit, Raster, develop
 from gmmcolor.parallel import Budget
 from gmmcolor.settings import DEFAULT_MAX_PIXELS
 
 Origin = str | Array | Image.Image
 
 READER_VERSION = 1  # raise it when any file's features would change; it keys the cache
+ZERO_TAIL = 512  # bytes
 LARGE_PIXELS = 40_000_000
 _LARGE_IMAGES = Budget(220_000_000)  # pixels of large images in memory at once, in this process
 
-_READABLE = "jpg jpeg jpe jfif mpo png apng gif bmp dib tif tiff btf webp avif heic heif hif"
+_READABLE = "jpg jpeg jpe jfif mpo png apng gif bmp tif tiff btf webp avif heic heif hif"
 _READABLE += " pbm pgm ppm pnm"
 _RAW = "dng cr2 cr3 crw nef nrw arw srf sr2 raf orf rw2 rwl pef srw x3f 3fr iiq erf mrw kdc dcr"
 _REFUSED = {
@@ -60,7 +61,7 @@ def open_raster(
             if width * height > LARGE_PIXELS:
                 # Blocks this large go back to the system when freed; smaller ones would stay
                 # with each thread that has ever held a large image.
-                Image.core.set_block_size(64 << 20)
+                Image.core.set_block_size(64 << 20)  # type: ignore[attr-defined]
                 claims.enter_context(_LARGE_IMAGES.claim(width * height))
 
         yield _decode(origin, admit, fast, indices)
@@ -92,6 +93,8 @@ def _decode(origin: Origin, admit: Admit, fast: bool, indices: bool) -> Raster:
             admit(*origin.shape[1::-1])
             return Raster(Image.fromarray(origin) if origin.dtype == np.uint8 else origin)
         if isinstance(origin, Image.Image):
+            origin = _unloaded_file(origin) or origin
+        if isinstance(origin, Image.Image):
             admit(*origin.size)
             origin.load()
             return pillow.from_image(origin)
@@ -101,10 +104,24 @@ def _decode(origin: Origin, admit: Admit, fast: bool, indices: bool) -> Raster:
             return _decode_file(file, admit, fast, indices)
 
 
+def _unloaded_file(image: Image.Image) -> str | None:
+    """The path of an image that was only opened. Our own decoders see more of its file."""
+    path = getattr(image, "filename", None)
+    untouched = path and getattr(image, "tile", None) and image.tell() == 0
+    known = untouched and os.fsdecode(path or "").lower().endswith(IMAGE_SUFFIXES)
+    return os.fsdecode(path) if path and known and os.path.isfile(path) else None
+
+
 def _decode_file(file: BinaryIO, admit: Admit, fast: bool, indices: bool) -> Raster:
     head = file.read(64)
     file.seek(0)
     signature = _SIGNATURES.match(head)
+    # An interrupted download leaves zeros, which these two decoders would turn into pixels.
+    if signature and signature.lastgroup in ("heif", "Avif"):
+        file.seek(-min(ZERO_TAIL, file.seek(0, os.SEEK_END)), os.SEEK_END)
+        if not any(file.read()):
+            raise UnreadableImage(TRUNCATED_REASON)
+        file.seek(0)
     match signature and signature.lastgroup:
         case "png":
             from gmmcolor.images.formats import png
@@ -122,6 +139,8 @@ def _decode_file(file: BinaryIO, admit: Admit, fast: bool, indices: bool) -> Ras
             raise UnreadableImage(RAW_REASON)
         case str(plugin):
             return pillow.decode(plugin, file, admit, fast)
+    if head.startswith(b"PK"):
+        raise UnreadableImage("not an image; a feature file must be named as an argument")
     raise UnreadableImage("not an image in a supported format" if head else "the file is empty")
 
 

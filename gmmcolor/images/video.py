@@ -1,10 +1,11 @@
 """Video files, through PyAV."""
 
-import heapq
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ class VideoFile:
         self._av = _av("reading a video file")
         with self._opened() as (_, stream):
             self.fps: Fraction | None = stream.average_rate or stream.guessed_rate
+            self.pixel_aspect: Fraction | None = stream.sample_aspect_ratio
             self.count: int | None = stream.frames or None
             if stream.width * stream.height > max_pixels:
                 raise GmmcolorError(
@@ -42,35 +44,41 @@ class VideoFile:
     def frames(self) -> Iterator[Bytes | None]:
         """Upright sRGB frames in order. None stands for one that is broken."""
         reformatter = self._av.video.reformatter.VideoReformatter()
-        expected: list[int] = []  # the times of packets whose frames have not come out yet
-        end = 0.0
+        period, damaged = 1 / float(self.fps or 25), False
         with self._opened() as (container, stream):
             stream.thread_type, stream.thread_count = "AUTO", self._threads
+            due = None  # when the next frame should be shown
+            ends: dict[int, float] = defaultdict(float)  # of each stream's packets so far
             for packet in container.demux():
-                if packet.pts is not None:
-                    end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-                if packet.stream is not stream:
-                    continue
-                if packet.pts is not None and not packet.is_discard:
-                    heapq.heappush(expected, packet.pts)
-                for frame in self._decoded(packet):
-                    while expected and frame.pts is not None and expected[0] <= frame.pts:
-                        if heapq.heappop(expected) < frame.pts:
-                            yield None
+                if (start := packet.dts if packet.pts is None else packet.pts) is not None:
+                    end = float((start + (packet.duration or 0)) * packet.time_base)
+                    ends[packet.stream_index] = max(ends[packet.stream_index], end)
+                try:
+                    frames = packet.decode() if packet.stream is stream else []
+                except self._av.InvalidDataError:
+                    frames, damaged = [], True
+                for frame in frames:
+                    # Healthy files have gaps too; one counts as lost frames only beside damage.
+                    damaged |= frame.is_corrupt
+                    if damaged and due is not None and frame.time is not None:
+                        lost = round((frame.time - due) / period)
+                        yield from repeat(None, lost)
+                        damaged = lost <= 0
+                    due = None if frame.time is None else frame.time + period
                     yield None if frame.is_corrupt else self._pixels(reformatter, frame)
-            declared = (container.duration or 0) / self._av.time_base
-            if end and end < declared - max(SHORT_BY_SECONDS, 2 / float(self.fps or 25)):
-                raise GmmcolorError(
-                    f"{self._path} is cut short, after {end:.1f} of {declared:.1f} seconds; "
-                    "copy it again, or keep what is there with ffmpeg -i IN -c copy OUT"
-                )
-        yield from (None for _ in expected)
+            self._require_whole(container, stream, max(ends.values(), default=0), period)
+            if damaged and due is not None:
+                yield from repeat(None, round((ends[stream.index] - due) / period))
 
-    def _decoded(self, packet: Any) -> list[Any]:
-        try:
-            return packet.decode()
-        except self._av.InvalidDataError:
-            return []
+    def _require_whole(self, container: Any, stream: Any, end: float, period: float) -> None:
+        declared, slack = (container.duration or 0) / self._av.time_base, SHORT_BY_SECONDS
+        if container.format.name == "avi":  # FFmpeg shrinks its duration to what is left
+            declared, slack = float(stream.frames * stream.time_base), 0
+        if end and end < declared - max(slack, 2.5 * period):
+            raise GmmcolorError(
+                f"{self._path} is damaged or cut short: it holds {end:.1f} of {declared:.1f} "
+                "seconds; copy it again, or keep what is there with ffmpeg -i IN -c copy OUT"
+            )
 
     def _pixels(self, reformatter: Any, frame: Any) -> Bytes:
         primaries = frame.color_primaries if frame.color_primaries in WIDE_PRIMARIES else BT709
@@ -103,7 +111,12 @@ def require_video_output() -> None:
     _av("--video")
 
 
-def write_video(path: Path, frames: Iterator[tuple[int, Bytes]], fps: Fraction) -> None:
+def write_video(
+    path: Path,
+    frames: Iterator[tuple[int, Bytes]],
+    fps: Fraction,
+    pixel_aspect: Fraction | None = None,
+) -> None:
     """H.264 that any player shows. An odd width or height gains one repeated pixel."""
     av = _av("--video")
     with av.open(str(path), "w") as container:
@@ -111,6 +124,8 @@ def write_video(path: Path, frames: Iterator[tuple[int, Bytes]], fps: Fraction) 
         codec = stream.codec_context
         codec.pix_fmt, codec.color_range = "yuv420p", LIMITED_RANGE
         codec.colorspace, codec.color_primaries, codec.color_trc = BT709, BT709, SRGB_CURVE
+        if pixel_aspect:
+            codec.sample_aspect_ratio = pixel_aspect
         for number, pixels in frames:
             even = np.pad(pixels, [(0, n % 2) for n in pixels.shape[:2]] + [(0, 0)], "edge")
             if not codec.is_open:

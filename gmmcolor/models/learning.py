@@ -103,12 +103,13 @@ def fit_best(fitter: Fitter, counts: range, context: Context) -> Fitted:
     return mixture, replace(summary, selection=tuple(tried) if len(counts) > 1 else ())
 
 
-def fit_from(fitter: Fitter, start: Density, present: Array) -> Fitted:
+def fit_from(fitter: Fitter, start: Density, present: Array, equal_weights: bool) -> Fitted:
     """Refit the components that are `present` in the new data; carry the others over unchanged."""
     kept, absent = np.flatnonzero(present), np.flatnonzero(~present)
     mixture, summary = fitter.refit(start.select(kept))
     if not len(absent):
         return mixture, summary
     share = len(absent) / (2 * summary.n + len(absent))  # half a point each
+    share = len(absent) / len(present) if equal_weights else share
     whole = type(mixture).join([mixture, start.select(absent)], [1 - share, share])
     return whole.select(np.argsort(np.concatenate([kept, absent]))), summary

@@ -12,6 +12,7 @@ from gmmcolor.arrays import Floats, Ints
 from gmmcolor.em.moments import TILE, Lift
 from gmmcolor.errors import UsageError
 from gmmcolor.models.density import Density, Scores
+from gmmcolor.settings import require
 
 OUTLIER_TAIL = 0.001
 
@@ -53,6 +54,7 @@ class Mixture(Density):
         rows = np.asarray(points, dtype=np.float64)
         if rows.ndim != 2 or rows.shape[1] != self.means.shape[1]:
             raise UsageError(f"points must have shape (N, {self.means.shape[1]}), not {rows.shape}")
+        require(np.isfinite(rows).all(), "points must not hold NaN or infinity")
         return rows
 
     def _scored_blocks(self, rows: Floats) -> Iterator[tuple[slice, Floats]]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from scipy import ndimage
+from scipy.sparse import coo_array
 
 from gmmcolor.arrays import Bytes, Floats, Ints
 from gmmcolor.settings import NO_CLASS
@@ -35,20 +36,27 @@ def drop_specks(labels: Bytes, classes: int, min_area: int) -> Bytes:
         filled = front[found != NO_CLASS]
         flat[filled], waiting[filled] = found[found != NO_CLASS], False
         front = np.unique(np.concatenate([(n := filled + step)[waiting[n]] for step in steps]))
+    # What is left touches no large region. Islands large enough as a whole take their main class.
+    positions, islands = connected(waiting.reshape(padded.shape).view(np.uint8), 1)
+    if len(positions):
+        own = np.pad(labels, 1).ravel()[positions]
+        votes = coo_array((np.ones(len(own)), (islands, own))).tocsr()
+        large = np.bincount(islands) >= min(min_area, labels.size)
+        flat[positions] = np.where(large, votes.argmax(axis=1).ravel(), NO_CLASS)[islands]
     return np.ascontiguousarray(padded[1:-1, 1:-1])
 
 
 def measure(positions: Ints, regions: Ints, width: int, probabilities: Floats) -> dict[str, Any]:
     """Columns with a row for each region, largest first."""
-    y, x = np.divmod(positions, width)
+    y, x = np.divmod(positions.astype(np.int32), width)
     areas = np.bincount(regions)
 
     def extreme(pick: np.ufunc, values: Ints, start: int) -> Ints:
-        result = np.full(len(areas), start)
+        result = np.full(len(areas), start, np.int32)
         pick.at(result, regions, values)
         return result
 
-    left, top = (extreme(np.minimum, values, 1 << 40) for values in (x, y))
+    left, top = (extreme(np.minimum, values, 1 << 30) for values in (x, y))
     columns = {
         "x": np.bincount(regions, x) / areas,
         "y": np.bincount(regions, y) / areas,

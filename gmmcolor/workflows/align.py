@@ -133,7 +133,9 @@ class _Aligner:
             origin = self._reference_shift * size / self._size
             gray = working_image(self._at_stack_size(pixels[..., :3]))
             within = 1.5 * max(gray.shape) / self._side
-            found, match = find_shift(gray, self._reference, (shift - origin) * to_working, within)
+            found, match, _ = find_shift(
+                gray, self._reference, (shift - origin) * to_working, within
+            )
             shift = np.rint(origin) + found / to_working if match > LEAST_MATCH else shift
         shift = np.rint(shift)
         self._rows["dx"][row], self._rows["dy"][row] = pose_matrix(self._poses[row]) @ shift + 0.0

@@ -21,7 +21,7 @@ def assign(
 
     With `on_rows`, batches of rows go to that function as they are ready, and none is kept.
     """
-    model = as_model(model)
     with Run(options) as run:
+        model = as_model(model, run)
         tables = assignments(run, model, Inputs(run, inputs).parts(model.recipe))
         return run.finish(deliver(run, tables, "assign", output, format, on_rows))

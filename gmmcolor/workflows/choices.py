@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from typing import Any, Protocol
 
 from gmmcolor.errors import UsageError
-from gmmcolor.files.model_file import load
+from gmmcolor.files.model_file import load, model_file
 from gmmcolor.images.backdrop import parse_backdrop
 from gmmcolor.models.learning import settle_options
 from gmmcolor.models.model import Model
@@ -20,6 +20,7 @@ from gmmcolor.settings import (
     require_choice,
 )
 from gmmcolor.workflows.inputs import Inputs
+from gmmcolor.workflows.run import Run
 
 SHARES_SPACE = "oklab"
 
@@ -31,17 +32,20 @@ class HasModel(Protocol):
 ModelArgument = Model | HasModel | str | os.PathLike[str]
 
 
-def as_model(given: ModelArgument) -> Model:
+def as_model(given: ModelArgument, run: Run | None = None) -> Model:
     """A model, from itself, from what `fit` or `train` returned, or from its path."""
     model: Any = getattr(given, "model", given)
     if isinstance(model, Model):
         return model
     require(isinstance(model, str | os.PathLike), "the first argument is a model, or its path")
-    return load(model)
+    loaded = load(model)
+    if run:  # no output of that run may replace it
+        run.finder.protect(str(model_file(model)))
+    return loaded
 
 
 def backdrops(options: Mapping[str, Any]) -> tuple[str, ...]:
-    return tuple(sorted({parse_backdrop(text) for text in listed(options.get("ignore"))}))
+    return tuple(sorted({parse_backdrop(str(text)) for text in listed(options.get("ignore"))}))
 
 
 def choose_recipe(

@@ -105,7 +105,7 @@ def _table(batch: Batch, recipe: Recipe) -> Table:
 def _parse_shard(shard: str | tuple[int, int] | None) -> _Shard | None:
     if shard is None:
         return None
-    text = shard if isinstance(shard, str) else "/".join(map(str, shard))
+    text = "/".join(map(str, shard)) if isinstance(shard, tuple | list) else str(shard)
     match = re.fullmatch(r"(\d+)/(\d+)", text)
     if not match or int(match[1]) >= int(match[2]):
         raise UsageError(f"--shard takes I/N with I from 0 to N-1, such as 0/8, not {text!r}")

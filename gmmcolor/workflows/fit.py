@@ -114,8 +114,8 @@ def _learn(
     winners = start.mixture.predict(data.columns.T if isinstance(data, Points) else data)
     present = np.bincount(winners, weights, len(start.names)) > 0
     for name in np.array(start.names)[~present]:
-        run.note(f"nothing here belongs to {name}; it keeps its place, with hardly any weight")
-    mixture, summary = fit_from(fitter, start.mixture, present)
+        run.note(f"nothing here belongs to {name}; it keeps its place, unchanged")
+    mixture, summary = fit_from(fitter, start.mixture, present, settings.equal_weights)
     _, colors = describe_clusters(recipe, vocabulary, mixture)
     model = replace(start, mixture=mixture, colors=colors, fit=summary)
     note_fit(run, model)

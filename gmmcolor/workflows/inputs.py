@@ -11,6 +11,7 @@ from PIL import Image
 
 from gmmcolor.arrays import Array
 from gmmcolor.errors import UsageError
+from gmmcolor.files.sheet import Sheet, parse_sheet
 from gmmcolor.files.table import Column
 from gmmcolor.files.table_reading import TABLE_SUFFIXES
 from gmmcolor.images.finding import Found, Source, paths_on_stdin
@@ -46,10 +47,10 @@ class Inputs:
         items = [self._item(item) for item in _listed(given)]
         require(items, "no inputs were given")
         self._parts: list[Any] = []  # each a list of images, or the index of a stored input
-        stored: list[str | Array] = []
+        stored: list[str | Array | Sheet] = []
         for is_stored, group in groupby(items, _is_stored):
             for item in group if is_stored else ():
-                if isinstance(item, np.ndarray) or run.finder.is_new(item, os.stat(item)):
+                if not isinstance(item, str) or run.finder.is_new(item, os.stat(item)):
                     self._parts.append(len(stored))
                     stored.append(item)
             if not is_stored:
@@ -86,6 +87,8 @@ class Inputs:
             path = os.fsdecode(item)
             require(path == "-" or os.path.lexists(path), f"{path}: no such file or folder")
             return path
+        if hasattr(item, "to_csv"):
+            return parse_sheet(item.to_csv(index=False), "the data frame")
         if isinstance(item, np.ndarray) and item.ndim == 2:
             return item
         if isinstance(item, np.ndarray):
@@ -141,7 +144,7 @@ def join_features(parts: list[Features]) -> Features:
 
 
 def _listed(given: Any) -> list[Any]:
-    if isinstance(given, str | os.PathLike | Image.Image):
+    if isinstance(given, str | os.PathLike | Image.Image) or hasattr(given, "columns"):
         return [given]
     if hasattr(given, "__array__"):
         array = np.asarray(given)
@@ -154,4 +157,4 @@ def _listed(given: Any) -> list[Any]:
 def _is_stored(item: Any) -> bool:
     if isinstance(item, str):
         return item.lower().endswith((".npz", *TABLE_SUFFIXES)) and os.path.isfile(item)
-    return isinstance(item, np.ndarray)
+    return isinstance(item, np.ndarray | Sheet)

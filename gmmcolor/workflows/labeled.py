@@ -12,6 +12,7 @@ from gmmcolor.arrays import Array
 from gmmcolor.color.counts import PIXEL, count_pixels
 from gmmcolor.errors import GmmcolorError, UnreadableImage
 from gmmcolor.files.staging import own_output
+from gmmcolor.files.text import natural_order
 from gmmcolor.images.finding import Finder, Source
 from gmmcolor.images.masks import MaskClasses, parse_classes, read_mask
 from gmmcolor.images.picture import Picture
@@ -64,9 +65,11 @@ def gather_examples(
     if not rows and not colors.images:
         raise GmmcolorError("no input has a class; use a folder per class, --masks or --label")
     if swatches:
-        colors.images = dict(sorted(colors.images.items()))
+        colors.images = {
+            name: colors.images[name] for name in sorted(colors.images, key=natural_order)
+        }
         return Labeled(colors)
-    by_class = {name: np.array(rows[name]) for name in sorted(rows)}
+    by_class = {name: np.array(rows[name]) for name in sorted(rows, key=natural_order)}
     return Labeled(RowExamples(join_features(parts), by_class))
 
 
@@ -80,10 +83,14 @@ def _from_masks(
         masks[_stem(found.path[found.root :])].append(found.path)
     unmasked: list[str] = []
 
+    def has_mask(source: Source) -> bool:
+        own = masks.get(_stem(source.relative))
+        return bool(own and os.path.realpath(own[0]) != os.path.realpath(source.name))
+
     def paired() -> Iterator[list[Source]]:
         for group in images.groups:
-            unmasked.extend(s.name for s in group if _stem(s.relative) not in masks)
-            yield [source for source in group if _stem(source.relative) in masks]
+            unmasked.extend(s.name for s in group if not has_mask(s))
+            yield list(filter(has_mask, group))
 
     job = Job(partial(_class_tables, masks, classes, run.max_pixels), recipe)
     examples, count, labeled, pixels = ColorExamples(classes.names), 0, 0, 0

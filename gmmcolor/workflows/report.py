@@ -42,10 +42,10 @@ def report(
     **options: Unpack[RunOptions],
 ) -> Report:
     """One self-contained HTML page about a model and these inputs. `plots` is a folder."""
-    model = as_model(model)
     require_choice("--plot-format", plot_format, PLOT_FORMATS)
     with Run(options) as run:
         run.require_local("report")
+        model = as_model(model, run)
         given = Inputs(run, inputs)
         file = None if output is None else run.output_file(output, "report")
         kinds = ("pair-*", "histogram-*", "trace", "selection")

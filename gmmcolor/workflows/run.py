@@ -20,7 +20,7 @@ from gmmcolor.files.table_writing import write_tables
 from gmmcolor.images.finding import Finder
 from gmmcolor.models.context import Context
 from gmmcolor.parallel import dask_executor, usable_cpus
-from gmmcolor.settings import DEFAULT_MAX_PIXELS, Listener, RunOptions, require_whole
+from gmmcolor.settings import DEFAULT_MAX_PIXELS, Listener, RunOptions, require, require_whole
 
 PathName = str | os.PathLike[str]
 R = TypeVar("R", bound=Result)
@@ -105,6 +105,7 @@ class Run:
         """A job's folder, checked now and committed when the run ends well."""
         if folder is None:
             return None
+        require(os.fspath(folder), "-o is empty; give a folder")
         self.finder.destination = os.path.realpath(folder)
         force = self.options.get("force", False)
         output = Output(Path(folder), job, patterns, force, self.finder.has_seen)
@@ -113,8 +114,8 @@ class Run:
     def output_file(self, path: PathName, command: str) -> Path:
         """Where to write what will become `path`. Each such file has a manifest of its own."""
         target = Path(path)
-        if not target.name or target.is_dir():
-            raise UsageError(f"{target} is a folder; {command} -o takes a file name")
+        if not os.path.basename(path) or target.is_dir():
+            raise UsageError(f"{command} writes a file, and {os.fspath(path)!r} names a folder")
         output = self.output(target.parent, f"{command}-{target.name}", [escape(target.name)])
         assert output is not None
         self.finder.destination = None

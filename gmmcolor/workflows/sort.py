@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Unpack
 
+from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.shelves import Shelves
 from gmmcolor.files.table import Table
 from gmmcolor.models.model import Model
@@ -55,6 +56,8 @@ def _shelve(
                 run.skip(path, "the file is gone or cannot be read")
                 continue
             target, present = shelves.find_place(path, -1 if row.get("outlier") else row["cluster"])
+            if present and mode == "copy" and target.is_symlink():
+                raise GmmcolorError(f"{target} is a link; for copies, choose a new --into")
             if not present and not dry_run:
                 shelves.add(path, target, mode)
             action = "already there" if present else mode

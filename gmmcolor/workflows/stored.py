@@ -1,5 +1,6 @@
 """Inputs that hold features already: tables, arrays of points and feature files."""
 
+import os
 from collections import Counter
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from gmmcolor.arrays import Array
 from gmmcolor.errors import GmmcolorError, UsageError
 from gmmcolor.files import feature_file
 from gmmcolor.files.model_file import recipe_fields
+from gmmcolor.files.sheet import Sheet, read_sheet
 from gmmcolor.files.table import Column
 from gmmcolor.files.table_reading import DataTable, TableRequest, color_scale, read_table
 from gmmcolor.models.model import Features
@@ -19,7 +21,7 @@ LARGEST_VALUE = 1e45  # so that products of squares stay within a model file's l
 
 
 class Stored:
-    def __init__(self, run: Run, items: list[str | Array], label: str | None) -> None:
+    def __init__(self, run: Run, items: list[str | Array | Sheet], label: str | None) -> None:
         self._run, self._items = run, items
         options = run.options
         self._request = TableRequest(
@@ -42,7 +44,7 @@ class Stored:
         require(self.has_tables or not label, "--label needs a table as input")
         self._tables: dict[int, DataTable] = {}
         self._rows_read = 0
-        self._seen: set[tuple[str, int]] | None = None
+        self._seen: set[tuple[str, int]] = set()
 
     def __bool__(self) -> bool:
         return bool(self._items)
@@ -84,17 +86,14 @@ class Stored:
                     f"{self._items[index]} was made with another recipe ({made}) than this run "
                     f"needs ({wanted}); extract it again with the same options"
                 )
+        self._with_images = with_images
         self._check_shards()
 
     def read(self, index: int, recipe: Recipe) -> tuple[Column, Features, list[str | None] | None]:
         """Names, features and labels."""
         if index in self._headers:
-            paths, labels, values = feature_file.read_features(str(self._items[index]), recipe)
-            if self._seen is None:
-                return paths, values, labels
-            new = [row for row, path in enumerate(paths) if self._is_new(path, values[row])]
-            kept = [values[row] for row in new] if isinstance(values, list) else values[new]
-            return [paths[row] for row in new], kept, [labels[row] for row in new]
+            paths, folders, values = feature_file.read_features(str(self._items[index]), recipe)
+            return self._new_rows(paths, values, folders)
         plain = recipe.kind == "table"
         columns = self._request.columns or recipe.columns
         table = self._table(index, replace(self._request, columns=columns, color=not plain))
@@ -102,13 +101,19 @@ class Stored:
             have, need = table.values.shape[1], len(recipe.columns)
             raise UsageError(f"{table.source} has {have} feature columns; the model needs {need}")
         first, self._rows_read = self._rows_read + 1, self._rows_read + len(table.values)
-        names = table.paths or np.arange(first, self._rows_read + 1)
-        return names, table.values, None if table.labels is None else list(table.labels)
+        labels = None if table.labels is None else list[str | None](table.labels)
+        if table.paths:
+            return self._new_rows(table.paths, table.values, labels)
+        return np.arange(first, self._rows_read + 1), table.values, labels
 
     def _table(self, index: int, request: TableRequest) -> DataTable:
         if index not in self._tables:
             item = self._items[index]
-            table = read_table(item, request) if isinstance(item, str) else _points(item, request)
+            if isinstance(item, np.ndarray):
+                require("columns" not in self._run.options, "an array has no column names")
+                table = _points(item, request)
+            else:
+                table = read_table(read_sheet(item) if isinstance(item, str) else item, request)
             if not max(table.values.max(), -table.values.min()) < LARGEST_VALUE:
                 raise UsageError(f"{table.source} holds NaN or a value beyond {LARGEST_VALUE:g}")
             if table.note:
@@ -116,17 +121,26 @@ class Stored:
             self._tables[index] = table
         return self._tables[index]
 
-    def _is_new(self, path: str, features: Array) -> bool:
-        assert self._seen is not None
-        before = len(self._seen)
-        self._seen.add((path, hash(features.tobytes())))
-        return len(self._seen) > before
+    def _new_rows(
+        self, paths: list[str], values: Features, labels: list[str | None] | None
+    ) -> tuple[Column, Features, list[str | None] | None]:
+        """Leave out the images that an earlier input has given already."""
+        if not self._may_overlap:
+            return paths, values, labels
+        keys = [(path, hash(row.tobytes())) for path, row in zip(paths, values, strict=True)]
+        new = [row for row, key in enumerate(keys) if key not in self._seen]
+        self._seen.update(keys)
+        if self._with_images:
+            is_new = self._run.finder.is_new
+            new = [n for n in new if not os.path.isfile(p := paths[n]) or is_new(p, os.stat(p))]
+        kept = [values[row] for row in new] if isinstance(values, list) else values[new]
+        return [paths[row] for row in new], kept, labels and [labels[row] for row in new]
 
     def _check_shards(self) -> None:
         shards = Counter(header.shard or (0, 1) for header in self._headers.values())
         totals = {total for _, total in shards}
-        if len(totals) > 1 or max(shards.values(), default=0) > 1:
-            self._seen = set()  # the parts may overlap
+        one_split = not self.has_tables and len(totals) == 1 and max(shards.values()) == 1
+        self._may_overlap = self._with_images or (len(self._items) > 1 and not one_split)
         if len(totals) > 1 and totals - {1} != {max(totals)}:
             self._run.note(f"the parts come from different splits, into {sorted(totals)} shards")
         for total in sorted(totals - {1}):

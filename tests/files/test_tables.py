@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gmmcolor
+from gmmcolor.files.sheet import read_sheet
 from gmmcolor.files.table import Table
 from gmmcolor.files.table_reading import TableRequest, read_table
 from gmmcolor.files.table_writing import TableWriter
@@ -29,7 +30,7 @@ def with_index(heading, mark=","):
 
 def read(text, **request):
     Path("t.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_table("t.csv", TableRequest(**request))
+    return read_table(read_sheet("t.csv"), TableRequest(**request))
 
 
 @pytest.mark.parametrize(
@@ -73,6 +74,7 @@ def test_a_table_as_people_save_it_reads_like_the_clean_one(text):
         (CLEAN + "1,2,b,4\n", "line 7 has 4 cells"),
         (CLEAN + "16.75,1344.75,\n", "line 7 is a row of totals"),
         ("n,a\nx,1\ny,2\nAverage,1.5\n", "row of totals"),
+        ("x,y\n31,47,62.0\n30,48,61.0\n", "add a header"),
         ("a,a\n1,2\n3,4\n", "more than one column"),
         ("a,b\n", "at least one row"),
         ("r,g,b\n0.5,12.5,3\n", "--scale"),
@@ -83,6 +85,30 @@ def test_a_table_as_people_save_it_reads_like_the_clean_one(text):
 def test_a_faulty_table_names_the_cause(text, message):
     with pytest.raises(gmmcolor.GmmcolorError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "first_row"),
+    [
+        ("x\n0,5\n1,25\n1,75\n", ("x",), [0.5]),
+        ("x,hex\n7,#123456\n8,#d9c282\n", ("x",), [7]),
+        ("tags,x\na;b,7\nc;d,8\ne;f,9\n", ("x",), [7]),
+        ("country,2019,2020,2021\nPeru,5,3,4\nChad,1,1,2\n", ("2019", "2020", "2021"), [5, 3, 4]),
+        ('"x"\t"y"\n"Fiat"\t7\t8\n"Volvo"\t9\t3\n', ("x", "y"), [7, 8]),
+        ("# r,g,b\n255,0,0\n0,0,9\n", ("r", "g", "b"), [1, 0, 0]),
+        ("x,grade\n7,good\n8,average\n", ("x",), [7]),
+    ],
+)
+def test_ordinary_tables_that_look_like_something_else(text, columns, first_row):
+    table = read(text)
+    assert (table.columns, table.values[0].tolist()) == (columns, first_row)
+
+
+def test_a_data_frame_is_read_by_its_column_names():
+    frame = pd.read_csv(io.StringIO(CLEAN))
+    fitted = gmmcolor.fit(frame, 2)
+    assert gmmcolor.assign(fitted, frame[["mass", "kind", "size"]]) == fitted.assignments
+    assert gmmcolor.fit(frame, 1, columns=["mass"]).model.recipe.columns == ("mass",)
 
 
 def test_colors_in_any_case_order_and_scale():

@@ -33,11 +33,17 @@ def test_border_keeps_white_spots_inside_and_white_does_not():
     assert np.allclose(mean(image, ignore="border"), 0.75 * np.array(GREEN) + 0.25 * 255)
 
 
-def test_a_thin_rim_of_another_color_survives(save):
+@pytest.mark.parametrize("rim", [(150, 60, 20), (70, 140, 50)])
+def test_a_thin_rim_of_another_color_survives(save, rim):
     image = flat(WHITE, 200, 200)
-    image[40:160, 40:160], image[44:156, 44:156] = (150, 60, 20), GREEN
-    result = gmmcolor.fit(save("a.jpg", image, quality=95), 2, features="pixels", ignore="white")
-    assert result.assignments[0]["share_1"] == pytest.approx(1 - (112 / 120) ** 2, abs=0.035)
+    image[43:163, 43:163], image[49:157, 49:157] = rim, GREEN
+    shares = gmmcolor.palette(save("a.jpg", image, quality=95), 2, ignore="white")["share"]
+    assert shares[1] == pytest.approx(1 - (108 / 120) ** 2, abs=0.025)
+
+
+def test_crisp_pale_stripes_are_no_fringe():
+    stripes = np.tile([(0, 0, 0)] * 2 + [(255, 200, 150)] * 2 + [WHITE] * 2, (9, 5, 1))
+    assert gmmcolor.palette(stripes.astype(np.uint8), ignore="white")["share"] == [0.5, 0.5]
 
 
 def test_an_image_of_only_backdrop_is_skipped():

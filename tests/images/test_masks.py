@@ -25,6 +25,7 @@ FORMS = {
     "zero and one": Image.fromarray(TRUTH),
     "16-bit": Image.fromarray(TRUTH.astype(np.uint16) * 65535),
     "16-bit zero and one": Image.fromarray(TRUTH.astype(np.uint16)),
+    "16-bit, 0 and 255": Image.fromarray(TRUTH.astype(np.uint16) * 255),
     "two-color palette": paletted(TRUTH, (0, 0, 0), (255, 255, 255)),
     "white first in the palette": paletted(1 - TRUTH, (255, 255, 255), (0, 0, 0)),
     "labeling tool's palette": paletted(TRUTH, (0, 0, 0), (128, 0, 0)),
@@ -38,8 +39,20 @@ def test_every_form_gives_the_clean_classes(save, form, classes):
     assert np.array_equal(labels(save("m.png", FORMS[form]), *classes), TRUTH)
 
 
-def test_soft_edges_and_jpeg_change_only_edge_pixels(save):
-    found = labels(save("m.jpg", CLEAN.filter(ImageFilter.GaussianBlur(1)), quality=70))
+def test_masks_of_zero_and_one_from_other_tools(save):
+    void = np.where(np.arange(60) == 0, 255, TRUTH).astype(np.uint8)
+    for classes in ((), ("a=0", "b=1")):
+        assert np.array_equal(labels(save("void.png", void), *classes), void)
+        assert np.array_equal(labels(save("m.tif", TRUTH.astype(np.int32)), *classes), TRUTH)
+        clear = save("clear.png", paletted(TRUTH, (0, 0, 0), (128, 0, 0)), transparency=0)
+        assert np.array_equal(labels(clear, *classes), TRUTH)
+    assert np.array_equal(labels(save("m.gif", TRUTH)), TRUTH)
+
+
+@pytest.mark.parametrize("classes", [(), ("a=0", "b=1")])
+@pytest.mark.parametrize("name", ["m.jpg", "m.gif"])
+def test_soft_edges_and_jpeg_change_only_edge_pixels(save, name, classes):
+    found = labels(save(name, CLEAN.filter(ImageFilter.GaussianBlur(1)), quality=70), *classes)
     interior = np.asarray(CLEAN.filter(ImageFilter.BoxBlur(2))) % 255 == 0
     assert np.array_equal(found[interior], TRUTH[interior])
     assert set(found[found != TRUTH]) == {255}

@@ -44,7 +44,7 @@ def test_fractional_shifts_are_made_and_found(photos, shift):
     )
     assert np.abs(translate(photo, np.array(shift)) - moved).mean() < 1
     darker = (moved * 0.8).clip(0, 255).astype(np.uint8)
-    found, match = find_shift(working_image(darker), working_image(photo), np.zeros(2))
+    found, match, _ = find_shift(working_image(darker), working_image(photo), np.zeros(2))
     assert np.allclose(found, shift, atol=0.03)
     assert match > 0.7
 

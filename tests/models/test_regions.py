@@ -31,6 +31,14 @@ def test_no_speck_survives_and_nothing_else_changes(labels):
             assert region.area < 4 or (cleaned[*region.coords.T] == label).all()
 
 
+def test_a_specimen_of_small_parts_is_not_erased():
+    labels = np.full((10, 20), 255, np.uint8)
+    labels[2:6, 2:7], labels[2:6, 7:10], labels[8, 15] = 1, 0, 0
+    expected = np.full_like(labels, 255)
+    expected[2:6, 2:10] = 1
+    assert np.array_equal(drop_specks(labels, 2, 25), expected)
+
+
 def test_metrics_agree_with_scikit_learn():
     rng = np.random.default_rng(0)
     truth = rng.integers(3, size=500)

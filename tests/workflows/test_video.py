@@ -89,6 +89,31 @@ def test_foreground_marks_what_moves_through_shake_flicker_and_fading_light(phot
     assert np.asarray(result.background)[70:90, :, 2].mean() < 70  # the blue box is gone
 
 
+def test_a_lone_object_on_a_plain_backdrop_is_not_the_camera():
+    frames = np.random.default_rng(0).normal(128, 2, (50, 120, 200, 3)).astype(np.uint8)
+    for t, frame in enumerate(frames):
+        frame[40:70, 3 * t : 3 * t + 20] = (220, 30, 30)
+    result = gmmcolor.video.foreground(frames)
+    assert np.abs(result.frames["dx"]).max() < 0.5
+    found, truth = result.masks[45] > 0, frames[45, ..., 0] == 220
+    assert (found & truth).sum() / (found | truth).sum() > 0.9
+
+
+@pytest.mark.parametrize("change", ["bars", "fade"])
+def test_black_bars_and_fades_do_not_disturb_the_shifts(clip, change):
+    frames = clip[1][30:60]
+    if change == "bars":
+        frames = np.pad(frames // 3 + 100, [(0, 0), (25, 25), (0, 0), (0, 0)])
+    else:
+        frames = (frames * np.linspace(0.1, 2, 30).clip(0, 1)[:, None, None, None]).astype(np.uint8)
+    assert shift_errors(gmmcolor.video.foreground(frames).frames, clip[2][30:60], 30).max() < 0.15
+
+
+def test_frames_stored_out_of_order_are_not_damage(clip):
+    result = gmmcolor.video.foreground(encode("a.avi", clip[1][:1].repeat(20, axis=0)))
+    assert (result.frames["frame"].tolist(), result.skipped) == (list(range(20)), [])
+
+
 def test_a_broken_frame_keeps_the_others_numbers(clip, save, cli):
     for number, frame in enumerate(clip[0][:12]):
         save(f"in/frame{number}.png", frame)
@@ -138,14 +163,19 @@ def test_bad_clips_get_a_clear_message(clip, save, cli, monkeypatch):
     with wave.open("sound.wav", "wb") as sound:
         sound.setparams((1, 2, 8000, 0, "NONE", ""))
         sound.writeframes(bytes(8000))
-    for name, options in (("a.mp4", None), ("b.mp4", {"movflags": "faststart"}), ("c.mkv", None)):
+    for name, options in (
+        ("a.mp4", None),
+        ("b.mp4", {"movflags": "faststart"}),
+        ("c.mkv", None),
+        ("d.avi", None),
+    ):
         data = Path(encode(name, clip[0][:40], container=options)).read_bytes()
         Path(name).write_bytes(data[: len(data) // 2])
     for path, message in (
         ("one", "only one readable frame"),
         ("mixed", "frame 1 (mixed/1.png) is 160 x 100"),
         ("sound.wav", "no video stream"),
-        *((name, "cut short") for name in ("a.mp4", "b.mp4", "c.mkv")),
+        *((name, "cut short") for name in ("a.mp4", "b.mp4", "c.mkv", "d.avi")),
     ):
         assert message in cli("video", "foreground", path, "-o", "out", status=1).err
     assert not Path("out").exists()

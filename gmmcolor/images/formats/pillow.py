@@ -4,15 +4,15 @@ import io
 import struct
 from dataclasses import replace
 from importlib import import_module
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image, ImageFile
 
 from gmmcolor.errors import UnreadableImage
-from gmmcolor.images.formats.exif import read_exif
+from gmmcolor.images.formats.exif import Exif, read_exif
 from gmmcolor.images.profiles import ColorTags
-from gmmcolor.images.raster import FIRST_FRAME_NOTE, Admit, Raster
+from gmmcolor.images.raster import FIRST_FRAME_NOTE, TRUNCATED_REASON, Admit, Raster
 
 FAST_FROM_PIXELS = 1_000_000
 
@@ -31,11 +31,14 @@ def decode(plugin: str, file: BinaryIO, admit: Admit, fast: bool = False) -> Ras
     if plugin == "Jpeg":
         # libjpeg would decode a zero-filled tail, as an interrupted download leaves, as pixels.
         if data.rfind(b"\xff\xd9", stream.tell()) < 0:
-            raise UnreadableImage("the file is truncated")
+            raise UnreadableImage(TRUNCATED_REASON)
         if fast and image.width * image.height >= FAST_FROM_PIXELS:
             image.draft(None, (image.width // 8, image.height // 8))
     image.decodermaxblock = len(data)  # one call, and so one release of the GIL
     image.load()
+    if plugin == "Bmp" and data[14] == 124 and data[70:74] == b"DEBM":  # version 5, with a profile
+        start, length = struct.unpack_from("<II", data, 126)
+        image.info["icc_profile"] = data[14 + start : 14 + start + length]
     raster = from_image(image)
     raster.unreduced = size
     if plugin == "Avif":
@@ -43,10 +46,21 @@ def decode(plugin: str, file: BinaryIO, admit: Admit, fast: bool = False) -> Ras
     return raster
 
 
+def color_tags(info: dict[Any, Any], exif: Exif) -> ColorTags:
+    """From the `info` of Pillow or of pillow-heif."""
+    nclx, gamma = info.get("nclx_profile"), None if "srgb" in info else info.get("gamma")
+    return ColorTags(
+        info.get("icc_profile"),
+        (nclx["color_primaries"], nclx["transfer_characteristics"]) if nclx else None,
+        exif.adobe_rgb,
+        1 / gamma if gamma else None,
+        None if "srgb" in info else info.get("chromaticity"),
+    )
+
+
 def from_image(image: Image.Image) -> Raster:
-    orientation, adobe_rgb = read_exif(image.info.get("exif"))
-    raster = Raster(image, "rgb", ColorTags(image.info.get("icc_profile"), None, adobe_rgb))
-    raster.orientation = orientation
+    exif = read_exif(image.info.get("exif"))
+    raster = Raster(image, "rgb", color_tags(image.info, exif), exif.orientation)
     if image.mode in ("1", "L", "LA", "La", "F") or image.mode.startswith("I"):
         raster.model = "gray"
     if image.mode == "P":

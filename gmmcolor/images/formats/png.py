@@ -11,7 +11,7 @@ from gmmcolor.arrays import Array
 from gmmcolor.errors import UnreadableImage
 from gmmcolor.images.formats.exif import read_exif
 from gmmcolor.images.profiles import ColorTags
-from gmmcolor.images.raster import FIRST_FRAME_NOTE, Admit, Raster
+from gmmcolor.images.raster import FIRST_FRAME_NOTE, TRUNCATED_REASON, Admit, Raster
 
 MAX_PROFILE_BYTES = 1 << 24
 # Chunks that decide the samples. libpng gets only these, so no other can make it fail or warn.
@@ -46,7 +46,7 @@ def _split(data: bytes) -> tuple[dict[bytes, bytes], bytes]:
         length, kind = int.from_bytes(data[start : start + 4]), data[start + 4 : start + 8]
         end = start + 12 + length
         if end > len(data):
-            raise UnreadableImage("the file is truncated")
+            raise UnreadableImage(TRUNCATED_REASON)
         if kind in _PIXEL_CHUNKS:
             kept.append(data[start:end])
         if kind != b"IDAT":

@@ -10,8 +10,16 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from gmmcolor.arrays import Array
 from gmmcolor.errors import UnreadableImage
+from gmmcolor.images.formats.exif import read_exif
 from gmmcolor.images.profiles import ColorTags
-from gmmcolor.images.raster import CHANNELS, FIRST_FRAME_NOTE, RAW_REASON, Admit, Raster
+from gmmcolor.images.raster import (
+    CHANNELS,
+    FIRST_FRAME_NOTE,
+    RAW_REASON,
+    TRUNCATED_REASON,
+    Admit,
+    Raster,
+)
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
@@ -25,23 +33,26 @@ _MODELS = {
     PHOTOMETRIC.CIELAB: "lab",
 }
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+_FULL_RANGE = (0, 1, 255, 1, *(128, 1, 255, 1) * 2)  # as fractions
 _YCBCR_TO_RGB = np.array([[1, 1, 1], [0, -0.344136, 1.772], [1.402, -0.714136, 0]], np.float32)
 
 
 def decode(file: BinaryIO, admit: Admit) -> Raster:
+    _, adobe_rgb = read_exif(file)
+    file.seek(0)
     with tifffile.TiffFile(file) as tiff:
         page = _main_page(tiff)
         admit(page.imagewidth, page.imagelength * page.imagedepth)
         model, alpha = _model(tiff, page)
         ends = np.add(page.dataoffsets, page.databytecounts)
         if len(ends) < np.prod(page.chunked) or ends.max() > tiff.filehandle.size:
-            raise UnreadableImage("the file is truncated")
+            raise UnreadableImage(TRUNCATED_REASON)
         planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (planes, H, W, samples)
         samples = np.moveaxis(planes[..., 0], 0, 2) if len(planes) > 1 else planes[0]
         raster = Raster(
             samples[..., : CHANNELS[model] + (alpha is not None)],
             model,
-            ColorTags(page.iccprofile),
+            ColorTags(page.iccprofile, adobe_rgb=adobe_rgb),
             int(page.tags.valueof("Orientation", 1)),
             white=_white(page, samples),
             inverted=page.photometric == PHOTOMETRIC.MINISWHITE,
@@ -57,7 +68,7 @@ def decode(file: BinaryIO, admit: Admit) -> Raster:
 def _main_page(tiff: tifffile.TiffFile) -> Any:
     """The first page that is not a preview. RAW files keep their real picture elsewhere."""
     if not tiff.pages:
-        raise UnreadableImage("the file is truncated")
+        raise UnreadableImage(TRUNCATED_REASON)
     first = tiff.pages.first
     page = next((p.aspage() for p in tiff.pages if not p.aspage().is_reduced), None)
     sensor = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
@@ -116,5 +127,7 @@ def _decode_colors(raster: Raster, page: Any) -> None:
         COMPRESSION.JPEG,
         COMPRESSION.OJPEG,
     ):
-        rgb = (samples[..., :3] - np.array([0, 128, 128], np.float32)) @ _YCBCR_TO_RGB
+        fractions = np.array(page.tags.valueof("ReferenceBlackWhite", _FULL_RANGE), np.float32)
+        black, white = (fractions[::2] / fractions[1::2]).reshape(3, 2).T
+        rgb = ((samples[..., :3] - black) * ((255, 127, 127) / (white - black))) @ _YCBCR_TO_RGB
         raster.samples = np.rint(rgb.clip(0, 255)).astype(np.uint8)

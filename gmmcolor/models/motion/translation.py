@@ -4,6 +4,7 @@ A shift is (right, down): how far the content of a frame sits from where it is i
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -20,6 +21,12 @@ MARGIN = 2  # pixels at the edge that blurring has tainted
 PATCH = 8  # pixels
 TUKEY = 3.5  # a patch with this many times the usual squared residual is left out
 EDGE_SLACK = (0.3, 0.03, 0.003)  # squared pixels of misalignment forgiven, in the first steps
+
+
+class Found(NamedTuple):
+    shift: Floats
+    match: float  # the correlation of their detail: 1 at best, 0 by chance
+    support: float  # the agreement that a third of the frame reaches; a lone object has none
 
 
 def translate(pixels: Bytes, shift: Floats) -> Bytes:
@@ -88,16 +95,16 @@ def sample(image: Floats, region: tuple[slice, slice], shift: Floats, stride: in
 
 def find_shift(
     image: Floats, reference: Floats, expected: Floats, within: float = math.inf
-) -> tuple[Floats, float]:
-    """The shift between two working images, and how well they match (1 at best, 0 by chance)."""
+) -> Found:
+    """The shift between two working images."""
     levels = [(image, reference)]
     while levels[-1][0].size > COARSEST_PIXELS and min(levels[-1][0].shape) >= 32:
         levels.append((_halve(levels[-1][0]), _halve(levels[-1][1])))
     scale = 2 ** (len(levels) - 1)
-    shift, match = _search(*levels[-1], expected / scale, within / scale)
+    shift, match, support = _search(*levels[-1], expected / scale, within / scale)
     for level, pair in reversed(list(enumerate(levels))):
         shift = _refine(*pair, shift, precision=0.1 if level else 0.004) * (2 if level else 1)
-    return shift, match
+    return Found(shift, match, support)
 
 
 def _halve(image: Floats) -> Floats:
@@ -105,9 +112,7 @@ def _halve(image: Floats) -> Floats:
     return (rows[:, :-1:2] + rows[:, 1::2]) * 0.25
 
 
-def _search(
-    image: Floats, reference: Floats, expected: Floats, within: float
-) -> tuple[Floats, float]:
+def _search(image: Floats, reference: Floats, expected: Floats, within: float) -> Found:
     """Whole pixels. Detail is clipped, so the larger area wins, not the stronger contrast."""
     height, width = image.shape
     down, across = (np.arange(-int(REACH * n), int(REACH * n) + 1) for n in image.shape)
@@ -124,7 +129,10 @@ def _search(
     # Among equal matches, as along a straight edge, the expected shift wins.
     merits = matches - 0.15 * distances / max(height, width) - 9 * (distances > within + 1)
     row, column = np.unravel_index(merits.argmax(), merits.shape)
-    return np.array([across[column], down[row]], np.float64), float(matches[row, column])
+    shift = np.array([across[column], down[row]], np.float64)
+    agreement = detail[1][overlap(image.shape, shift)] * detail[0][overlap(image.shape, -shift)]
+    tiles = np.asarray(Image.fromarray(agreement).resize((5, 5), Image.Resampling.BOX))
+    return Found(shift, float(matches[row, column]), float(np.sort(tiles, axis=None)[-8]))
 
 
 def _refine(image: Floats, reference: Floats, shift: Floats, precision: float) -> Floats:

@@ -1,7 +1,6 @@
 """A clip is read again for each pass, so full-size frames are never all held."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from itertools import islice
@@ -11,6 +10,8 @@ import numpy as np
 
 from gmmcolor.arrays import Bytes
 from gmmcolor.errors import GmmcolorError
+from gmmcolor.files.staging import own_output
+from gmmcolor.files.text import natural_order
 from gmmcolor.images.features import flatten
 from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
@@ -53,6 +54,7 @@ class Clip:
         else:
             run.finder.protect(self.name)
             self._video = VideoFile(self.name, run.max_pixels, run.jobs)
+        self.pixel_aspect = self._video.pixel_aspect if self._video else None
         own_fps = self._video.fps if self._video else None
         self.fps = Fraction(fps or own_fps or DEFAULT_FPS).limit_denominator(1001)
 
@@ -115,16 +117,13 @@ class Clip:
 
 
 def _frames_in(folder: str) -> list[Source]:
-    names = (n for n in os.listdir(folder) if n[0] != "." and n.lower().endswith(IMAGE_SUFFIXES))
-    paths = [os.path.join(folder, name) for name in sorted(names, key=_natural)]
+    entries = os.listdir(folder)
+    names = {n for n in entries if n[0] != "." and n.lower().endswith(IMAGE_SUFFIXES)}
+    names -= set(own_output(folder, entries))
+    paths = [os.path.join(folder, name) for name in sorted(names, key=natural_order)]
     if not paths:
         raise GmmcolorError(f"no frames found in {folder}; name the folder that holds them")
     return [
         Source(path, path, "", problem=None if os.path.isfile(path) else "not a regular file")
         for path in paths
     ]
-
-
-def _natural(name: str) -> tuple[list[int | str], str]:
-    parts = re.split(r"(\d+)", os.path.splitext(name)[0].casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name

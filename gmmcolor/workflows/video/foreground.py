@@ -56,8 +56,8 @@ def foreground(
         frames = source.frames("watching", _reduced)
         found = ((number, watcher.mask(pixels, *small)) for number, pixels, small in frames)
         masks = save_frames(run, folder, "masks", found)
-        shifts = np.array(watcher.shifts)
-        table = shift_table(source, shifts - np.median(shifts, axis=0))
+        scenes = [np.array(shifts) - np.median(shifts, axis=0) for shifts in watcher.shifts]
+        table = shift_table(source, np.concatenate(scenes))
         picture = watcher.picture() if background else None
         if picture and file:
             picture.save(file)
@@ -70,7 +70,7 @@ class _Watcher:
     """Follows the camera, and feeds each steadied frame to the background model."""
 
     def __init__(self, keeps_picture: bool) -> None:
-        self.shifts: list[Floats] = []
+        self.shifts: list[list[Floats]] = []  # for each scene
         self._keeps_picture = keeps_picture
         self._age = 0  # frames since the scene began
 
@@ -78,11 +78,12 @@ class _Watcher:
         height, width = pixels.shape[:2]
         scale = _scale(pixels)
         if not self._age:
+            self.shifts.append([])
             self._tracker, self._model = Tracker(gray), Background(*small.shape[:2])
             wants_own = self._keeps_picture and scale > 1
             self._full_size = Background(height, width) if wants_own else self._model
         shift = self._tracker.follow(gray) * working_scale(*small.shape[:2])
-        self.shifts.append(shift * scale)
+        self.shifts[-1].append(shift * scale)
         votes = clean_mask(self._model.update(small, shift))
         if self._full_size is not self._model and self._age % scale == 0:
             self._full_size.update(pixels, shift * scale)

@@ -95,7 +95,7 @@ def _restore(
         camera, images = Camera(run, clip), []
         frames = make_frames(run, clip, camera)
         if folder and video:
-            write_video(folder.path("video.mp4"), frames, clip.fps)
+            write_video(folder.path("video.mp4"), frames, clip.fps, clip.pixel_aspect)
         else:
             images = save_frames(run, folder, "frames", frames)
         result = Restored(camera.table(), images)
