@@ -8,7 +8,7 @@ from gmmcolor.cli.console import console
 from gmmcolor.cli.printing import print_columns
 
 clip = options.group(click.argument("clip", type=click.Path(readable=False)), options.folder())
-rest = options.group(options.table_format(), options.force, options.common)
+rest = options.group(options.table_format(), options.force, options.cache, options.common)
 rendering = options.group(
     click.option("--video", is_flag=True, help="Write video.mp4 instead of frames/."),
     click.option("--fps", type=float, help="The frame rate.  [default: the video's own, or 25]"),

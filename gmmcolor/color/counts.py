@@ -89,7 +89,10 @@ class Tally:
             if self._all_colors is None:
                 self._all_colors = np.zeros(KEY_MASK + 1, np.int64)
             for waiting in self._waiting:
-                np.add.at(self._all_colors, waiting["key"], waiting["weight"])
+                # NumPy's fast loop needs aligned arrays, which a record's fields are not.
+                np.add.at(
+                    self._all_colors, waiting["key"].astype(np.intp), waiting["weight"].copy()
+                )
             self._waiting.clear()
 
     def total(self) -> Array:

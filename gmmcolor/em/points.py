@@ -1,5 +1,6 @@
 """Weighted points: an image is a point of weight 1, a color weighs its pixel count."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -33,16 +34,15 @@ class Points:
 
     @cached_property
     def sd(self) -> Floats:
-        pairs = zip(self.columns, self.mean, strict=True)
-        return np.sqrt([np.square(x - mean) @ self.weights / self.total for x, mean in pairs])
+        squares = sum(
+            np.square(centered) @ weights for centered, weights in self._centered_blocks()
+        )
+        return np.sqrt(squares / self.total)
 
     @cached_property
     def covariance(self) -> Floats:
-        scatter = np.zeros((len(self.columns),) * 2)
-        for start in range(0, len(self), BLOCK):
-            centered = self.columns[:, start : start + BLOCK] - self.mean[:, None]
-            scatter += (centered * self.weights[start : start + BLOCK]) @ centered.T
-        return scatter / self.total
+        blocks = self._centered_blocks()
+        return np.asarray(sum((x * weights) @ x.T for x, weights in blocks)) / self.total
 
     @cached_property
     def spread(self) -> Floats:
@@ -51,12 +51,18 @@ class Points:
         return np.where(varies, self.sd, self.sd[varies].max() if varies.any() else 1.0)
 
     @cached_property
-    def _importance(self) -> Floats:
-        remoteness = np.full(len(self), float(len(self.columns)))
-        for x, mean, spread in zip(self.columns, self.mean, self.spread, strict=True):
-            remoteness += np.square((x - mean) / spread)
-        root = np.sqrt(self.weights)
-        return remoteness * root * np.sqrt(root)
+    def _running_importance(self) -> Floats:
+        """The cumulative sum of each point's claim to a place in a sketch."""
+        claims = [
+            (len(x) + self.spread**-2 @ np.square(x)) * np.sqrt(weights * np.sqrt(weights))
+            for x, weights in self._centered_blocks()
+        ]
+        return np.concatenate([[0], *claims]).cumsum()
+
+    def _centered_blocks(self) -> Iterator[tuple[Floats, Floats]]:
+        size = max(3 * BLOCK // len(self.columns), 256)
+        for block in (slice(start, start + size) for start in range(0, len(self), size)):
+            yield self.columns[:, block] - self.mean[:, None], self.weights[block]
 
     def sketch(self, size: int) -> "Points":
         """At most `size` points, reweighted to stand in for all of them.
@@ -64,11 +70,13 @@ class Points:
         Picks are evenly spaced along the sorted points, which spreads them over the cloud.
         Light and remote points get more than their share, so small clusters stay visible.
         """
-        running = np.cumsum(self._importance)
+        running = self._running_importance
         stride = running[-1] / size
-        picks = np.searchsorted(running, (np.arange(size) + 0.5) * stride)
+        picks = np.searchsorted(running, (np.arange(size) + 0.5) * stride) - 1
         picks = picks[np.diff(picks, prepend=-1) > 0]
-        weights = self.weights[picks] * np.maximum(stride / self._importance[picks], 1)
+        weights = self.weights[picks] * np.maximum(
+            stride / (running[picks + 1] - running[picks]), 1
+        )
         return Points(self.columns.take(picks, axis=1), weights * (self.total / weights.sum()))
 
 

@@ -73,7 +73,7 @@ class Trainer:
         if isinstance(self.examples, ColorExamples):
             independent = INDEPENDENT_PIXELS_PER_IMAGE * self.examples.images[name]
             context = replace(context, independent=independent)
-        return fit_best(make_fitter(self.recipe, self.options, data, context), counts, context)
+        return fit_best(make_fitter(self.recipe, self.options, data, context), counts)
 
     def _pooled_context(self, data: list[Points | Array]) -> Context:
         """A class of a few examples borrows its scale, and its prior, from all the classes."""

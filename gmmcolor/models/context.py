@@ -1,8 +1,9 @@
 """What a fit takes from outside its own points, and the variance floor."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,11 @@ class Context:
     independent: float = math.inf  # BIC counts at most this many points
     spread: Floats | None = None  # for one class of several: that of all the data
     covariance: Floats | None = None  # likewise: the pooled one, for the prior
+    steps: Iterator[int] = field(default_factory=count)
+
+    def tick(self) -> None:
+        """Tell the listener of one more EM step. How many there will be is not known."""
+        self.listener.progress("EM steps", next(self.steps), None)
 
 
 def least_sd(spread: Floats, min_sd: float | None, isotropic: bool) -> Floats:

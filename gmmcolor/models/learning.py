@@ -8,7 +8,7 @@ import numpy as np
 from gmmcolor.arrays import Array, Floats
 from gmmcolor.color.counts import OPAQUE, unpack
 from gmmcolor.color.spaces import BLACK_TO_WHITE, from_srgb
-from gmmcolor.em.points import Points, merge_points
+from gmmcolor.em.points import BLOCK, Points, merge_points
 from gmmcolor.models.context import Context
 from gmmcolor.models.density import Candidate, Density, Fitted, Trial
 from gmmcolor.models.mixture_fitting import MixtureFitter
@@ -64,7 +64,9 @@ def settle_options(recipe: Recipe, options: ModelOptions) -> ModelOptions:
 
 def color_points(table: Array, space: str) -> Points:
     """A table of distinct colors is merged and ordered already."""
-    columns = np.ascontiguousarray(from_srgb(unpack(table["key"]), space).T)
+    colors, columns = unpack(table["key"]), np.empty((3, len(table)))
+    for start in range(0, len(table), BLOCK):
+        columns[:, start : start + BLOCK] = from_srgb(colors[start : start + BLOCK], space).T
     return Points(columns, table["weight"] / OPAQUE)
 
 
@@ -85,13 +87,12 @@ def make_fitter(
     return MixtureFitter(merge_points(data, weights), options, context)
 
 
-def fit_best(fitter: Fitter, counts: range, context: Context) -> Fitted:
+def fit_best(fitter: Fitter, counts: range) -> Fitted:
     """The fit with the lowest BIC among these values of K. Its summary lists them all."""
     patient = counts != AUTO_K or isinstance(fitter, MixtureFitter)
     possible = [k for k in counts if k <= fitter.distinct] or [fitter.distinct]
     tried: list[Candidate] = []
     for k in possible:
-        context.listener.progress("fitting", len(tried), len(possible))
         trial = fitter.trial(k)
         if all(trial.summary.bic < candidate.bic for candidate in tried):
             best, best_k = trial, k
@@ -99,7 +100,6 @@ def fit_best(fitter: Fitter, counts: range, context: Context) -> Fitted:
         if not patient and k >= best_k + LAYOUT_PATIENCE:
             break
     mixture, summary = best.finish()
-    context.listener.progress("fitting", len(possible), len(possible))
     return mixture, replace(summary, selection=tuple(tried) if len(counts) > 1 else ())
 
 

@@ -39,7 +39,7 @@ class MixtureFitter:
         frame = Frame(points.mean, unit)
         covariance = points.covariance if context.covariance is None else context.covariance
         self._exact = MixtureProblem(
-            frame.enter(points), frame, 1, options, covariance / np.outer(unit, unit), context.map
+            frame.enter(points), frame, 1, options, covariance / np.outer(unit, unit), context
         )
 
     def trial(self, k: int) -> Trial:

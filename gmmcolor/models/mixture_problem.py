@@ -13,7 +13,7 @@ from gmmcolor.em.driver import Fit, Problem, squarem
 from gmmcolor.em.moments import Lift, expect
 from gmmcolor.em.points import Points
 from gmmcolor.em.seeding import euclidean, seed_clusters
-from gmmcolor.models.context import OrderedMap
+from gmmcolor.models.context import Context
 from gmmcolor.models.mixture import Mixture
 from gmmcolor.settings import ModelOptions
 
@@ -45,7 +45,7 @@ class MixtureProblem(Problem[Floats]):
     k: int
     options: ModelOptions
     data_covariance: Floats
-    map: OrderedMap = map
+    context: Context
 
     def start(self, rng: np.random.Generator, attempt: int) -> Floats:
         columns, weights = self.points.columns, self.points.weights
@@ -54,6 +54,7 @@ class MixtureProblem(Problem[Floats]):
         return np.sum([own[:, block] @ self._lifted(block).T for block in self._blocks], axis=0)
 
     def step(self, parameters: Floats) -> tuple[float, Floats]:
+        self.context.tick()
         coefficients, penalty = self._coefficients(*self._maximize(parameters))
         log_likelihood, moments = self._expect(coefficients)
         return (log_likelihood - penalty) / self.points.total - self._log_unit, moments
@@ -123,7 +124,7 @@ class MixtureProblem(Problem[Floats]):
 
         if len(self._tasks) == 1:
             return over(self._tasks[0])
-        return _add(self.map(over, self._tasks))
+        return _add(self.context.map(over, self._tasks))
 
     def _lifted(self, block: slice) -> Floats:
         if len(self._tasks) == 1:

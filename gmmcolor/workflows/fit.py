@@ -106,7 +106,7 @@ def _learn(
     fitter = make_fitter(recipe, settings, data, context, weights)
 
     if start is None:
-        mixture, summary = fit_best(fitter, counts, context)
+        mixture, summary = fit_best(fitter, counts)
         model = Model(recipe, mixture, *describe_clusters(recipe, vocabulary, mixture), summary)
         note_fit(run, model, counts, fitter.distinct)
         return replace(model, vocabulary=vocabulary), data

@@ -1,8 +1,10 @@
 """Run a function over images: in batches, in input order, on threads or a cluster."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -29,6 +31,9 @@ T = TypeVar("T")
 BATCH_BYTES = 400_000  # of files; enough to hide a handover, little enough to stay responsive
 BATCH_FILES = 64
 REMOTE_BATCH_FACTOR = 16
+# Such files spend their time in Python, where threads would only fight over the interpreter.
+TINY_BYTES = 1800
+_TINY_FILES = threading.Lock()
 AS_SHOWN = Recipe("mean")  # every pixel, at full size
 
 
@@ -71,7 +76,9 @@ class Job(Generic[T]):
     merges: bool = False  # the values are color tables, and the first of a batch holds their sum
 
     def run(self, max_pixels: int, sources: list[Source]) -> list[Outcome]:
-        outcomes = [self._one(source, max_pixels) for source in sources]
+        tiny = sum(source.size for source in sources) < TINY_BYTES * len(sources)
+        with _TINY_FILES if tiny else nullcontext():
+            outcomes = [self._one(source, max_pixels) for source in sources]
         if self.merges:
             total = merge(outcome.value for outcome in outcomes if not outcome.problem)
             for index, outcome in enumerate(outcomes):

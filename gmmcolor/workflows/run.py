@@ -134,6 +134,7 @@ class Run:
             more = len(distinct) - EXAMPLES_PER_NOTE
             examples = ", ".join(distinct[:EXAMPLES_PER_NOTE])
             self.note(f"{text}: {examples}" + f" and {more:,} more" * (more > 0))
+        self.listener.progress("", 0, 0)  # no task is left
         result.skipped, result.notes = self.skipped, self.notes
         return result
 

@@ -1,114 +1,27 @@
 """Fit layout models, and low-rank models of tables, with the shared EM loop."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
+from dataclasses import replace
+from functools import partial, reduce
 from operator import add
 
 import numpy as np
 
 from gmmcolor.arrays import Array, Floats
-from gmmcolor.em.driver import Fit, Problem, begin, climb, search, squarem
-from gmmcolor.em.points import Points
-from gmmcolor.models.context import TABLE_FLOOR, Context, least_sd
+from gmmcolor.em.driver import Fit, begin, climb, search
+from gmmcolor.models.context import Context
 from gmmcolor.models.density import FitSummary, Trial, summarize
 from gmmcolor.models.layout.geometry import Geometry
-from gmmcolor.models.layout.mixture import MID_GRAY, LayoutMixture, as_floats
-from gmmcolor.models.layout.start import first_guess
-from gmmcolor.models.layout.steps import Constraints, Sums, expect, maximize
+from gmmcolor.models.layout.mixture import LayoutMixture
+from gmmcolor.models.layout.problem import LayoutProblem, frame_problem
+from gmmcolor.models.layout.steps import maximize
 from gmmcolor.settings import MAX_K, ModelOptions, require
 
 STARTS = 4
 TOL_PER_VALUE = 1e-6
 START_ROWS = 600  # starts are compared on about this many rows
-BLOCK_BYTES = 3 << 20
-BLOCKS_PER_TASK = 4
-KEPT_BYTES = 80 << 20  # a small set keeps its spectra between steps; a large one makes them anew
 FOLDS = 4
 MAX_CANVAS_NUMBERS = 12_000_000  # about what a model file can hold
-
-
-@dataclass(frozen=True, eq=False)
-class LayoutProblem(Problem[LayoutMixture]):
-    """EM for one K, in coordinates (row - center) / unit."""
-
-    rows: Array
-    weights: Floats
-    center: Floats | float
-    unit: Floats | float
-    geometry: Geometry
-    k: int
-    rank: int
-    constraints: Constraints
-    context: Context
-
-    def start(self, rng: np.random.Generator, attempt: int) -> LayoutMixture:
-        # Band-passing finds shifts but discards mean color, so every other start goes without.
-        band_passed = self.geometry.shift > 0 and attempt % 2 == 0
-        return first_guess(
-            self.entered(slice(None)),
-            self.weights,
-            self.geometry,
-            self.k,
-            self.rank,
-            self.constraints,
-            rng,
-            band_passed,
-        )
-
-    def step(self, parameters: LayoutMixture) -> tuple[float, LayoutMixture]:
-        sums = self.sums(parameters)
-        score = sums.log_likelihood / self.weights.sum() - np.log(self.unit).sum()
-        return float(score), maximize(parameters, sums, self.constraints)
-
-    def extrapolate(
-        self, path: tuple[LayoutMixture, LayoutMixture, LayoutMixture], reach: float
-    ) -> LayoutMixture | None:
-        if not self.rank:
-            return None  # responsibilities are all but hard, so plain steps settle quickly
-        first, second, third = (
-            np.concatenate([x.means[:, None], x.factors, np.log(x.variances)[:, None]], axis=1)
-            for x in path
-        )
-        leap = squarem(first, second, third, reach)
-        variances = np.maximum(np.exp(leap[:, -1].clip(-50, 50)), self.constraints.floor)
-        return replace(path[2], means=leap[:, 0], factors=leap[:, 1:-1], variances=variances)
-
-    def is_complete(self, parameters: LayoutMixture) -> bool:
-        return bool(parameters.weights.min() * self.weights.sum() > self.weights.min() / 2)
-
-    def sums(self, mixture: LayoutMixture) -> Sums:
-        def over(blocks: list[slice]) -> Sums:
-            return reduce(add, (expect(mixture, self.spectra(b), self.weights[b]) for b in blocks))
-
-        blocks = self.blocks
-        tasks = [blocks[n : n + BLOCKS_PER_TASK] for n in range(0, len(blocks), BLOCKS_PER_TASK)]
-        return over(blocks) if len(tasks) == 1 else reduce(add, self.context.map(over, tasks))
-
-    def entered(self, which: slice) -> Floats:
-        return (as_floats(self.rows[which], self.geometry) - self.center) / self.unit
-
-    def spectra(self, block: slice) -> Array:
-        if (spectra := self._kept.get(block.start)) is None:
-            spectra = self.geometry.spectra(self.entered(block))
-            if spectra.nbytes / len(self.weights[block]) * len(self.rows) <= KEPT_BYTES:
-                self._kept[block.start] = spectra
-        return spectra
-
-    def subset(self, which: Array | slice) -> "LayoutProblem":
-        return replace(self, rows=self.rows[which], weights=self.weights[which])
-
-    @cached_property
-    def blocks(self) -> list[slice]:
-        windows = self.geometry.windows
-        numbers = windows.frequencies * max(2 * windows.channels, self.k * (1 + self.rank))
-        size = max(max(BLOCK_BYTES // (16 * numbers), 16) // len(self.geometry.poses), 1)
-        size = size if self.geometry.shift else 4 * size
-        return [slice(start, start + size) for start in range(0, len(self.rows), size)]
-
-    @cached_property
-    def _kept(self) -> dict[int, Array]:
-        return {}
 
 
 class LayoutFitter:
@@ -181,32 +94,6 @@ class LayoutFitter:
     def _summary(self, problem: LayoutProblem, fit: Fit[LayoutMixture]) -> FitSummary:
         parameters = _parameter_count(problem)
         return summarize(fit, problem.weights.sum(), fit.score, parameters, self.options.prior)
-
-
-def frame_problem(
-    rows: Array, weights: Floats, geometry: Geometry, options: ModelOptions, context: Context
-) -> LayoutProblem:
-    """Thumbnails are centered on mid-gray; a table's columns are standardized."""
-    isotropic = options.noise == "isotropic"
-    constraints = Constraints(0, options.prior, isotropic, options.equal_weights)
-    center: Floats | float = MID_GRAY
-    unit: Floats | float = 1.0
-    if geometry.side:
-        variance = float(as_floats(rows[:: len(rows) // 200 + 1], geometry).var())
-        constraints = replace(
-            constraints,
-            floor=max(options.min_sd or 0, 1e-6) ** 2,
-            unseen_variance=variance if options.prior and geometry.shift else 0,
-        )
-    else:
-        points = Points(rows.T, weights)
-        spread = points.spread if context.spread is None else context.spread
-        center, unit = points.mean, least_sd(spread, None, isotropic) / TABLE_FLOOR
-        floor = np.square(least_sd(spread, options.min_sd, isotropic) / unit)
-        constraints = replace(constraints, floor=floor)
-    return LayoutProblem(
-        rows, weights, center, unit, geometry, 1, options.rank, constraints, context
-    )
 
 
 def _distinct_rows(rows: Array, weights: Floats | None) -> tuple[Array, Floats]:

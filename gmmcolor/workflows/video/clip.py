@@ -113,7 +113,6 @@ class Clip:
                     yield number, pixels, prepared
                 elif not self.numbers:
                     run.skip(self.name, f"frame {number} is damaged")
-        run.listener.progress(task, 0, 0)
 
 
 def _frames_in(folder: str) -> list[Source]:
