@@ -52,8 +52,11 @@ def run(data, scratch):
                 row("Dask, one of two workers killed midway (same bytes)", survived)
     faster("Dask, two workers, 200 camera photos", timings[1], "one worker", timings[0])
 
-    for count in (20_000, 200_000):
-        folder = copies(files_in(data / "scenes"), scratch / f"small-{count}", count)
-        for command in (ours("fit", folder, "-k", 4, "-o", out), ours("assign", out, folder)):
-            own = once(command)
-            row(f"{command[1]}, {count:,} small files", own, "", f"{own.megabytes:.0f} MB")
+    counts = (20_000, 200_000)
+    folders = [copies(files_in(data / "scenes"), scratch / f"small-{n}", n) for n in counts]
+    for name, commands in (
+        ("fit", [ours("fit", folder, "-k", 4, "-o", out) for folder in folders]),
+        ("assign", [ours("assign", out, folder) for folder in folders]),
+    ):
+        few, many = race(*commands)
+        costs(f"{name}, 200,000 small files ({many.megabytes:.0f} MB)", many, "20,000", few)

@@ -1,11 +1,13 @@
 """Every command on inputs that nothing was tuned to, beside the bare cost of decoding them."""
 
+from pathlib import Path
+
 import numpy as np
 import pillow_heif
 import tifffile
 from PIL import Image
 
-from benchmarks.timing import copies, costs, files_in, ours, peer, race
+from benchmarks.timing import copies, costs, files_in, once, ours, peer, race, row
 from tests.odd_images import P3, rgb_profile
 
 
@@ -38,7 +40,29 @@ def make_inputs(data, scratch):
     yield "50,000 tiny files", copies(list(scratch.glob("tiny-*.jpg")), scratch / "tiny", 50_000)
 
 
+def small_input(out):
+    samples = Path(__file__).parents[1] / "sample_images"
+    once(ours("fit", samples / "forests", "-k", 3, "--features", "pixels", "-o", out / "pixels"))
+    once(ours("fit", samples, "-k", 3, "--features", "layout", "--shift", 2, "-o", out / "layout"))
+    for command in (
+        peer("decode", samples),
+        ours("--help"),
+        ours("fit", samples, "-o", out / "mean"),
+        ours("assign", out / "mean", samples),
+        ours("features", samples),
+        ours("palette", samples),
+        ours("report", out / "mean", samples, "-o", out / "report.html"),
+        ours("sort", out / "mean", samples, "--into", out / "sorted"),
+        ours("train", samples, "-o", out / "trained"),
+        ours("evaluate", out / "trained", samples),
+        ours("segment", out / "pixels", samples, "-o", out / "segmented"),
+        ours("align", out / "layout", samples, "-o", out / "aligned"),
+    ):
+        row(f"Sample images: {Path(command[1]).name}", *race(command, rounds=3))
+
+
 def run(data, scratch):
+    small_input(scratch / "small")
     out = scratch / "out"
     for name, folder in make_inputs(data, scratch):
         jobs = {
@@ -57,10 +81,11 @@ def run(data, scratch):
             ),
             "assign (pixels)": ours("assign", out, folder),
             "segment": ours("segment", out, folder, "-o", scratch / "labels"),
-            "palette": ours("palette", folder / "0"),
+            "palette": ours("palette", folder),
         }
         if "tiny" in name:
-            jobs["palette (of 1,000)"] = jobs.pop("palette")
+            del jobs["palette"]
+            row("1,000 tiny files: palette", once(ours("palette", folder / "0")))
         (bare,) = race(peer("decode", folder), rounds=3)
         for job, command in jobs.items():
             (own,) = race(command, rounds=1)

@@ -82,7 +82,7 @@ def row(*cells):
 
 def faster(job, own, name, other):
     own, other = (getattr(x, "seconds", x) for x in (own, other))
-    row(job, f"{own:.3g} s", f"{name}: {other:.3g} s", f"{other / own:.3g}x faster")
+    row(job, f"{own:.3g} s", f"{name}: {other:.3g} s", f"{other / own:.1f}x faster")
 
 
 def costs(job, own, name, other):

@@ -56,12 +56,10 @@ def _clear(rgba: Bytes, backdrop: str) -> None:
         near = int(np.clip(3 * np.median(color_distance(edge, color)), NEAR, WIDEST_NEAR))
     else:
         color, near = np.frombuffer(bytes.fromhex(backdrop[1:]), np.uint8), NEAR
-    distance = np.empty((height, width), np.uint8)
-    for rows in strip_rows(width, height):
-        distance[rows] = color_distance(rgba[rows], color) * (rgba[rows, :, 3] > 0)
-    outside = distance <= near
+    outside = _distances(rgba, color) <= near
     if backdrop == "border":
         _keep_connected_to_edge(outside)
+    distance = _distances(rgba, color)  # made again, since the search above needs the memory
     reach = 2 * RIM + FRINGE
     for rows in strip_rows(width, height, 4 * STRIP_PIXELS):
         top = max(rows.start - reach, 0)
@@ -69,6 +67,14 @@ def _clear(rgba: Bytes, backdrop: str) -> None:
         strip = rgba[context].copy()
         _trim(strip, outside[context], distance[context])
         rgba[rows] = strip[rows.start - top : rows.stop - top]
+
+
+def _distances(rgba: Bytes, color: Bytes) -> Bytes:
+    """From a color, at each pixel. A transparent one is at no distance."""
+    distance = np.empty(rgba.shape[:2], np.uint8)
+    for rows in strip_rows(*distance.shape[::-1]):
+        distance[rows] = color_distance(rgba[rows], color) * (rgba[rows, :, 3] > 0)
+    return distance
 
 
 def _edge(plane: Array) -> Array:

@@ -19,7 +19,7 @@ from gmmcolor.settings import ModelOptions, Recipe
 # One photo shows a class under one light. Counting its pixels as only this many keeps a model
 # from learning that light by heart; more photos earn more components.
 INDEPENDENT_PIXELS_PER_IMAGE = 400
-LAYOUT_FLOOR = 0.4  # of the standard deviation of all pixel values
+LAYOUT_FLOOR = 0.55  # of the standard deviation of all pixel values
 ENOUGH_HELD_OUT = 200  # images; fewer than this, and every fold takes a turn
 
 
