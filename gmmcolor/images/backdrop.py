@@ -72,7 +72,7 @@ def _clear(rgba: Bytes, backdrop: str) -> None:
 def _distances(rgba: Bytes, color: Bytes) -> Bytes:
     """From a color, at each pixel. A transparent one is at no distance."""
     distance = np.empty(rgba.shape[:2], np.uint8)
-    for rows in strip_rows(*distance.shape[::-1]):
+    for rows in strip_rows(rgba.shape[1], len(rgba)):
         distance[rows] = color_distance(rgba[rows], color) * (rgba[rows, :, 3] > 0)
     return distance
 

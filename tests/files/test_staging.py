@@ -40,6 +40,9 @@ def test_an_input_is_never_replaced(samples):
     gmmcolor.features(samples, output="colors.csv")
     with pytest.raises(gmmcolor.UsageError, match="is an input"):
         gmmcolor.features("colors.csv", output="colors.csv", force=True)
+    gmmcolor.fit(samples, 3, output="out")
+    with pytest.raises(gmmcolor.UsageError, match="is an input"):
+        gmmcolor.assign("out", samples, output="out/model.json", force=True)
 
 
 @pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()])

@@ -168,7 +168,7 @@ def test_unreadable_exif_keeps_the_picture(save):
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "PPM"])
 def test_truncated_files_are_never_padded(photos, kind):
     data = encode(photos[2][:120, :160] / 255, kind)
-    tails = [b""] + [bytes(len(data) // 3)] * (kind in ("JPEG", "PNG"))
+    tails = [b""] + [bytes(len(data) // 3)] * (kind in ("JPEG", "PNG", "AVIF"))
     for tail in tails:
         Path("a.img").write_bytes(data[: 2 * len(data) // 3] + tail)
         with pytest.raises(UnreadableImage):
@@ -190,6 +190,22 @@ def test_damaged_bytes_give_a_picture_or_a_reason(kind):
             assert 0 <= mean <= 1
 
     check()
+
+
+def test_video_range_ycbcr_tiff():
+    levels = (16, 1, 235, 1, *(128, 1, 240, 1) * 2)
+    red = np.full((4, 4, 3), (81, 90, 240), np.uint8)  # as ITU-R BT.601 gives it
+    tags = [(532, "2I", 6, levels, True)]
+    tifffile.imwrite("a.tif", red, photometric="ycbcr", subsampling=(1, 1), extratags=tags)
+    assert np.allclose(read("a.tif")[0], (255, 0, 0), atol=2)
+
+
+def test_a_pillow_image_is_read_as_it_now_is():
+    Path("a.png").write_bytes(png16(P3.from_srgb(RGB), png_chunk(b"cICP", bytes([12, 13, 0, 1]))))
+    with Image.open("a.png") as image:
+        assert gmmcolor.features(image)["b"] == gmmcolor.features("a.png")["b"]
+        image.paste((0, 0, 0), (0, 0, *image.size))
+        assert gmmcolor.features(image)["b"] == 0
 
 
 def test_other_formats_are_not_tried():

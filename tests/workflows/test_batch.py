@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 import gmmcolor
-from gmmcolor.parallel import ordered_map
+from gmmcolor.parallel import Budget, ordered_map
 from gmmcolor.workflows import pipeline
 from tests.cluster import LOOPBACK_ONLY, local_cluster
 
@@ -55,6 +56,24 @@ def test_work_in_flight_is_bounded_and_in_order():
             assert result == taken**2
             assert len(drawn) <= taken + 6
     assert taken == 199
+
+
+def test_large_images_take_turns_and_a_mask_does_not_wait_for_its_own_image():
+    budget, inside, most = Budget(100), [], []
+
+    def read_image_and_mask():
+        with budget.claim(80), budget.claim(80):
+            inside.append(1)
+            time.sleep(0.01)
+            most.append(len(inside))
+            inside.pop()
+
+    threads = [threading.Thread(target=read_image_and_mask, daemon=True) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(10)
+    assert most == [1] * 4
 
 
 @pytest.mark.parametrize("command", ["features", "palette", "assign"])

@@ -89,6 +89,8 @@ def test_our_own_table_gives_the_same_bytes_as_the_images(samples):
     result = gmmcolor.fit("colors.csv", 3, output="table")
     assert written("images") == written("table")
     assert "r, g, b as sRGB from 0 to 1" in result.notes[0]
+    for inputs in (["colors.csv", samples], [samples / "forests", "colors.csv"]):
+        assert gmmcolor.fit(inputs, 3).model.fit == result.model.fit  # each image counts once
 
 
 def test_picked_colors_make_a_pixel_model_and_plain_tables_number_their_rows():
@@ -127,6 +129,7 @@ def test_init_keeps_numbers_and_edited_names(samples, kind):
     assert result.assignments["name"].tolist() == ["sky"] * 14 + ["dusk"] * 6
     assert "nothing here belongs to woods" in result.notes[0]
     assert set(gmmcolor.assign("new", samples / "forests")["name"]) == {"woods"}
+    assert np.allclose(gmmcolor.fit(month, init="old", equal_weights=True).model.weights, 1 / 3)
     for clash in ({"k": 4}, {"features": "pixels"}):
         with pytest.raises(gmmcolor.UsageError, match="--init keeps"):
             gmmcolor.fit(month, init="edited.json", **clash)

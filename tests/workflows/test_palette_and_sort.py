@@ -79,6 +79,16 @@ def test_every_photo_arrives_once_and_a_rerun_adds_only_the_new(library, sample_
     assert shelved() == shelved("in") == library
 
 
+def test_a_renamed_folder_adds_nothing_and_links_do_not_pass_for_copies(library, sample_model):
+    gmmcolor.sort(sample_model, "in", into="sorted")
+    os.rename("in/b", "in/renamed")
+    gmmcolor.sort(sample_model, "in", into="sorted")
+    assert shelved() == library
+    gmmcolor.sort(sample_model, "in", into="links", mode="symlink")
+    with pytest.raises(gmmcolor.GmmcolorError, match="is a link"):
+        gmmcolor.sort(sample_model, "in", into="links")
+
+
 def test_an_interrupted_copy_leaves_no_half_photo(library, sample_model, monkeypatch):
     def interrupt(source, target):
         Path(target).write_bytes(b"half")

@@ -125,7 +125,7 @@ def shifted_differences(first: Bytes, second: Bytes, reach: int = 10) -> Floats:
 
 
 def _scene_seeds(thumbnails: Bytes, changes: Floats, least: Floats, cuts: Ints) -> Ints:
-    """The middle frame of each stretch between cuts that looks like no longer one."""
+    """The middle frame of each stretch between cuts, unless a longer stretch looks alike."""
     stretches = sorted(np.split(np.arange(len(thumbnails)), cuts), key=len, reverse=True)
     seeds: list[int] = []
     for frames in stretches:
