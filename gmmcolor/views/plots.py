@@ -121,7 +121,7 @@ def _styled() -> Iterator[None]:
 def _plot(name: str, x: str, y: str, height: float, draw: Callable[[Axes], None]) -> Plot:
     with _styled():
         figure = Figure((3.6, height))
-        axes = figure.add_axes((0.17, 0.45 / height, 0.81, 1 - 0.55 / height))
+        axes = figure.add_axes((0.21, 0.45 / height, 0.77, 1 - 0.55 / height))
         axes.set(xlabel=printable(x), ylabel=printable(y))
         axes.locator_params(nbins=5)
         draw(axes)
