@@ -58,12 +58,11 @@ def low_rank(data):
                 f"{fit.mean_log_likelihood:.4f}",
                 f"{reference:.4f}",
             )
-    own, other = race_calls(
-        lambda: gmmcolor.fit(faces, 1, rank=10, prior=0),
-        lambda: FactorAnalysis(10).fit(faces),
-        rounds=9,
-    )
-    faster("API, factor analysis of Frey", own, "scikit-learn", other)
+    (own,) = race_calls(lambda: gmmcolor.fit(faces, 1, rank=10, prior=0), rounds=9)
+    for name, threads in (("scikit-learn as installed", None), ("with one BLAS thread", 1)):
+        with threadpool_limits(threads):
+            (other,) = race_calls(lambda: FactorAnalysis(10).fit(faces), rounds=9)
+        faster("API, factor analysis of Frey", own, name, other)
 
 
 def digits(data, scratch):
