@@ -32,11 +32,17 @@ def unpack(keys: Ints) -> Bytes:
     return np.ascontiguousarray(keys, PIXEL).view(np.uint8).reshape(-1, 4)[:, :3]
 
 
+def distinct_keys(keys: Ints) -> Ints:
+    """Each key once, in order."""
+    ordered = np.sort(keys)
+    return ordered[_run_starts(ordered)]
+
+
 def count_pixels(pixels: Ints) -> Array:
     """The table for packed pixels (N,). Transparent ones are left out."""
     ordered = np.sort(pixels)
     ordered = ordered[ordered.searchsorted(PIXEL.type(KEY_MASK + 1)) :]
-    starts = run_starts(ordered)
+    starts = _run_starts(ordered)
     distinct = ordered[starts]
     weights = np.diff(starts, append=len(ordered)) * (distinct >> 24)
     one_alpha = len(distinct) == 0 or distinct[0] >> 24 == distinct[-1] >> 24
@@ -47,7 +53,7 @@ def tabulate(keys: Ints, weights: Ints) -> Array:
     """The table for keys in any order, with repeats."""
     order = np.argsort(keys, kind="stable")  # quick on the sorted runs that it mostly gets
     ordered = keys[order]
-    starts = run_starts(ordered)
+    starts = _run_starts(ordered)
     return _table(ordered[starts], np.add.reduceat(weights[order], starts))
 
 
@@ -112,7 +118,7 @@ def merge(tables: Iterable[Array]) -> Array:
     return tally.total()
 
 
-def run_starts(ordered: Ints) -> Ints:
+def _run_starts(ordered: Ints) -> Ints:
     changes = np.ones(len(ordered), bool)
     np.not_equal(ordered[1:], ordered[:-1], out=changes[1:])
     return np.flatnonzero(changes)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.staging import PREFIX, file_hash, manifest_path, read_manifest
-from gmmcolor.files.text import slug
+from gmmcolor.files.text import cluster_file_name
 
 OUTLIERS = "outliers"
 LONGEST_STEM = 200  # bytes, so that a suffix still fits a file name
@@ -24,7 +24,7 @@ class Shelves:
         self._root, self._fingerprint = root, fingerprint
         self._manifest = manifest_path(root, "sort")
         self._claimed: set[str] = set()
-        numbered = (f"{number:02}-{slug(name)}".rstrip("-") for number, name in enumerate(names))
+        numbered = (cluster_file_name(number, name) for number, name in enumerate(names))
         self.folders = [*numbered, OUTLIERS]
         if earlier := read_manifest(self._manifest):
             if list(earlier.values()) != [[fingerprint]] * len(self.folders):

@@ -38,6 +38,11 @@ def slug(text: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", text.lower()))[:60]
 
 
+def cluster_file_name(number: int, name: str) -> str:
+    """Such as `00-dark-green`."""
+    return f"{number:02}-{slug(name)}".rstrip("-")
+
+
 class UniqueNames:
     """Hands out `a`, `a-2`, `a-3`, distinct even where a disk ignores letter case."""
 

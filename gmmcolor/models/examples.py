@@ -34,7 +34,8 @@ class ColorExamples:
         return merge(self._tallies[name, fold].total() for fold in folds)
 
     def size(self, name: str, folds: Collection[int] = ALL_FOLDS) -> float:
-        return float(self.table(name, folds)["weight"].sum()) / OPAQUE
+        tables = (self._tallies[name, fold].total() for fold in folds)
+        return sum(int(table["weight"].sum()) for table in tables) / OPAQUE
 
     def data(
         self, name: str, folds: Collection[int], recipe: Recipe, vocabulary: Vocabulary | None
@@ -60,14 +61,13 @@ class RowExamples:
         return {name: len(rows) for name, rows in self.rows.items()}
 
     def select(self, name: str, folds: Collection[int]) -> Features:
-        rows = self.rows[name]
-        rows = rows[np.isin(np.arange(len(rows)) % FOLDS, list(folds))]
+        rows = self._rows_in(name, folds)
         if isinstance(self.features, list):
             return [self.features[row] for row in rows]
         return self.features[rows]
 
     def size(self, name: str, folds: Collection[int] = ALL_FOLDS) -> float:
-        return len(self.select(name, folds))
+        return len(self._rows_in(name, folds))
 
     def data(
         self, name: str, folds: Collection[int], recipe: Recipe, vocabulary: Vocabulary | None
@@ -84,6 +84,10 @@ class RowExamples:
         else:
             winners = model.predict(model.points(features))
         return np.bincount(winners, minlength=len(model.names)).astype(np.float64)
+
+    def _rows_in(self, name: str, folds: Collection[int]) -> Ints:
+        rows = self.rows[name]
+        return rows[np.isin(np.arange(len(rows)) % FOLDS, list(folds))]
 
 
 Examples = ColorExamples | RowExamples

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gmmcolor.arrays import Array, Bytes, Floats, Ints
-from gmmcolor.color.counts import KEY_MASK, run_starts, unpack
+from gmmcolor.color.counts import KEY_MASK, distinct_keys, unpack
 from gmmcolor.color.spaces import from_srgb
 from gmmcolor.models.density import Density, FitSummary
 from gmmcolor.models.shares import Vocabulary
@@ -84,8 +84,7 @@ class Model:
         """The cluster of each packed color. A color is scored once, and looked up ever after."""
         labels = self._known_labels.take(keys)
         if labels.min(initial=1) == 0:
-            unknown = np.sort(keys[labels == 0])
-            unknown = unknown[run_starts(unknown)]
+            unknown = distinct_keys(keys[labels == 0])
             for start in range(0, len(unknown), SCORING_BLOCK):
                 block = unknown[start : start + SCORING_BLOCK]
                 self._known_labels[block] = 1 + self.predict(self.points(unpack(block)))

@@ -9,7 +9,7 @@ from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.staging import Output
 from gmmcolor.files.table import Result, Table
 from gmmcolor.files.table_writing import table_format
-from gmmcolor.files.text import slug
+from gmmcolor.files.text import cluster_file_name
 from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
 from gmmcolor.images.writing import save_png
@@ -74,7 +74,7 @@ def align(
             if stack is not None:
                 stacks[group] = stack
                 if folder:
-                    name = f"{group:02}-{slug(model.names[model.owners[group]])}".rstrip("-")
+                    name = cluster_file_name(group, model.names[model.owners[group]])
                     save_png(folder.path(f"stacks/{name}.png"), stack)
         if folder:
             rows.columns["aligned"] = [f"aligned/{source.relative}.png" for source in sources]

@@ -7,7 +7,14 @@ from gmmcolor.files.table import Table
 from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
 from gmmcolor.models.palette import main_palette
-from gmmcolor.settings import Recipe, RunOptions, cluster_counts, require, require_whole
+from gmmcolor.settings import (
+    PALETTE_FORMATS,
+    Recipe,
+    RunOptions,
+    cluster_counts,
+    require,
+    require_whole,
+)
 from gmmcolor.workflows.choices import backdrops
 from gmmcolor.workflows.inputs import InputArgument, Inputs
 from gmmcolor.workflows.pipeline import Job, each_image
@@ -38,7 +45,7 @@ def palette(
     with Run(options) as run:
         batches = each_image(run, Inputs(run, inputs).images("palette"), job, "reading")
         tables = (Table.of_rows(COLUMNS, [r for _, rows in b for r in rows]) for b in batches)
-        return run.finish(deliver(run, tables, "palette", output, format, on_rows))
+        return run.finish(deliver(run, tables, "palette", output, format, on_rows, PALETTE_FORMATS))
 
 
 def _rows(k: int, space: str, seed: int, source: Source, picture: Picture) -> list[tuple[Any, ...]]:

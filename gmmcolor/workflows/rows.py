@@ -11,7 +11,6 @@ from gmmcolor.files.table_writing import table_format, write_tables
 from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
 from gmmcolor.models.model import Model
-from gmmcolor.settings import PALETTE_FORMATS
 from gmmcolor.workflows.inputs import Batch, image_batches
 from gmmcolor.workflows.pipeline import Images, Job, each_image
 from gmmcolor.workflows.run import PathName, Run
@@ -62,6 +61,7 @@ def deliver(
     output: PathName | None = None,
     form: str | None = None,
     on_rows: OnRows | None = None,
+    more_forms: tuple[str, ...] = (),
 ) -> Table:
     """All the rows; or, if `on_rows` takes them as they come, none."""
     kept: list[Table] = []
@@ -78,7 +78,7 @@ def deliver(
         for _ in passing():
             pass
     else:
-        form = table_format(form, output, PALETTE_FORMATS if command == "palette" else ())
+        form = table_format(form, output, more_forms)
         write_tables(run.output_file(output, command), passing(), form)
     return Table.concatenate(kept)
 

@@ -5,7 +5,7 @@ import numpy as np
 from PIL import Image
 
 from gmmcolor.arrays import Bytes
-from gmmcolor.color.counts import KEY_MASK, OPAQUE, PIXEL, pack, run_starts, unpack
+from gmmcolor.color.counts import KEY_MASK, OPAQUE, PIXEL, distinct_keys, pack, unpack
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.staging import Output
 from gmmcolor.files.table import Result, Table
@@ -154,8 +154,7 @@ class _Segmenter:
         model, width = self.model, labels.shape[1]
         positions, regions = connected(labels, label)
         keys = pack(np.ascontiguousarray(rgb).reshape(-1, 3).take(positions, axis=0))
-        distinct = np.sort(keys)
-        distinct = distinct[run_starts(distinct)]
+        distinct = distinct_keys(keys)
         by_color = model.probabilities(model.points(unpack(distinct)))[label]
         probabilities = by_color[distinct.searchsorted(keys)]
         measures = measure(positions, regions, width, probabilities)

@@ -41,6 +41,11 @@ class Scenes:
     clusters: Ints
     scores: Floats
 
+    @property
+    def spans(self) -> list[Ints]:
+        """The frames of each shot."""
+        return np.split(np.arange(len(self.shots)), np.flatnonzero(np.diff(self.shots)) + 1)
+
 
 @dataclass(frozen=True)
 class ChainProblem(Problem[LayoutMixture]):

@@ -107,7 +107,7 @@ def _restore(
 def _stabilized(run: Run, clip: Clip, camera: Camera) -> Frames:
     for _ in camera.track():
         pass
-    shots = np.split(camera.shifts, np.flatnonzero(np.diff(camera.scenes.shots)) + 1)
+    shots = (camera.shifts[span] for span in camera.scenes.spans)
     paths = [intended_path(shifts, clip.shape[::-1], float(clip.fps)) for shifts in shots]
     corrections = dict(zip(clip.numbers, np.concatenate(paths) - camera.shifts, strict=True))
 
@@ -131,8 +131,7 @@ def _chunks(
 ) -> Iterator[dict[int, Bytes]]:
     """Runs of frames that fit in memory: whole shots, or equal parts of a long one."""
     most = int(np.clip(CHUNK_BYTES // (3 * shape[0] * shape[1]), LEAST_CHUNK_FRAMES, CHUNK_FRAMES))
-    shots = camera.scenes.shots
-    spans = np.split(np.arange(len(shots)), np.flatnonzero(np.diff(shots)) + 1)
+    spans = camera.scenes.spans
     parts = (part for span in spans for part in np.array_split(span, -(-len(span) // most)))
     lengths = {part[0]: len(part) for part in parts}
     chunk: dict[int, Bytes] = {}

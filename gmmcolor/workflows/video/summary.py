@@ -38,7 +38,7 @@ def summary(
         folder = run.output(output, "video-summary", patterns)
         camera = Camera(run, source)
         scenes, numbers = camera.scenes, source.numbers
-        spans = np.split(np.arange(len(numbers)), np.flatnonzero(np.diff(scenes.shots)) + 1)
+        spans = scenes.spans
         keys = {int(span[scenes.scores[span].argmax()]): shot for shot, span in enumerate(spans)}
         rows = [
             (shot, numbers[span[0]], numbers[span[-1]], int(scenes.clusters[key]), numbers[key])
