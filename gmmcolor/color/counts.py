@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gmmcolor.arrays import Array, Bytes, Floats, Ints
+from gmmcolor.arrays import Array, Bytes, Floats, Ints, slices
 
 PIXEL = np.dtype("<u4")
 COUNTS = np.dtype([("key", PIXEL), ("weight", "<i8")])
@@ -17,6 +17,7 @@ OPAQUE = 255  # the weight of one whole pixel
 KEY_MASK = 0xFFFFFF
 COARSE_MASK = PIXEL.type(0xFFF0F0F0)  # a pixel's alpha, and the cell of its color
 CELLS = 16**3  # of a coarse histogram
+BLOCK = 1 << 17  # entries at once, so that temporaries stay in the cache
 SORT_LIMIT = 3_000_000  # past this many entries, adding into a table of all colors is faster
 
 
@@ -89,26 +90,26 @@ class Tally:
         self._all_colors: Ints | None = None
 
     def add(self, table: Array) -> None:
-        self._waiting.append(table)
-        self._entries += len(table)
-        if self._entries > SORT_LIMIT:
-            if self._all_colors is None:
-                self._all_colors = np.zeros(KEY_MASK + 1, np.int64)
-            for waiting in self._waiting:
+        if len(table):
+            self._waiting.append(table)
+            self._entries += len(table)
+        if self._all_colors is None and self._entries > SORT_LIMIT and len(self._waiting) > 1:
+            self._all_colors = np.zeros(KEY_MASK + 1, np.int64)
+        while self._all_colors is not None and self._waiting:
+            waiting = self._waiting.pop()
+            for part in (waiting[block] for block in slices(len(waiting), BLOCK)):
                 # NumPy's fast loop needs aligned arrays, which a record's fields are not.
-                np.add.at(
-                    self._all_colors, waiting["key"].astype(np.intp), waiting["weight"].copy()
-                )
-            self._waiting.clear()
+                np.add.at(self._all_colors, part["key"].astype(np.intp), part["weight"].copy())
 
     def total(self) -> Array:
         if self._all_colors is not None:
-            keys = np.flatnonzero(self._all_colors != 0)
-            return _table(keys, self._all_colors[keys])
-        if len(self._waiting) <= 1:
-            return self._waiting[0] if self._waiting else np.empty(0, COUNTS)
-        keys, weights = (np.concatenate([t[f] for t in self._waiting]) for f in ("key", "weight"))
-        return tabulate(keys, weights)
+            self._waiting, self._all_colors = [_used_colors(self._all_colors)], None
+        elif len(self._waiting) > 1:
+            fields = (
+                np.concatenate([t[name] for t in self._waiting]) for name in ("key", "weight")
+            )
+            self._waiting = [tabulate(*fields)]
+        return self._waiting[0] if self._waiting else np.empty(0, COUNTS)
 
 
 def merge(tables: Iterable[Array]) -> Array:
@@ -116,6 +117,16 @@ def merge(tables: Iterable[Array]) -> Array:
     for table in tables:
         tally.add(table)
     return tally.total()
+
+
+def _used_colors(weights: Ints) -> Array:
+    """The table for a weight at every key."""
+    table, filled = np.empty(np.count_nonzero(weights), COUNTS), 0
+    for block in slices(len(weights), BLOCK):
+        keys = np.flatnonzero(weights[block] != 0) + block.start
+        part, filled = table[filled : filled + len(keys)], filled + len(keys)
+        part["key"], part["weight"] = keys, weights[keys]
+    return table
 
 
 def _run_starts(ordered: Ints) -> Ints:

@@ -8,28 +8,29 @@ from gmmcolor.arrays import Floats
 def constrain(covariances: Floats, mass: Floats, shape: str) -> tuple[Floats, Floats]:
     """The likeliest covariances of this shape with no variance below 1, in any direction.
 
-    They come as variances (K, D) and axes (K, D, D). Clipping eigenvalues is the exact
+    They come as variances (..., K, D) and axes (..., D, D). Clipping eigenvalues is the exact
     constrained maximum, so EM's score never falls, and an idle floor changes nothing.
     """
-    count, dimensions = covariances.shape[:2]
     if shape == "tied":
-        pooled = np.tensordot(mass / mass.sum(), covariances, axes=1)
-        variances, axes = (np.repeat(part[None], count, axis=0) for part in np.linalg.eigh(pooled))
+        shares = mass / mass.sum(axis=-1, keepdims=True)
+        pooled = (shares[..., None, None] * covariances).sum(axis=-3, keepdims=True)
+        variances, axes = np.linalg.eigh(pooled)
+        variances, axes = variances.repeat(mass.shape[-1], -2), axes.repeat(mass.shape[-1], -3)
     elif shape == "full":
         variances, axes = np.linalg.eigh(covariances)
     else:
-        variances = covariances.diagonal(axis1=1, axis2=2)
-        axes = np.broadcast_to(np.eye(dimensions), covariances.shape)
+        variances, dimensions = covariances.diagonal(axis1=-2, axis2=-1), covariances.shape[-1]
+        axes = np.eye(dimensions)
         if shape == "spherical":
-            variances = variances.mean(axis=1, keepdims=True).repeat(dimensions, axis=1)
+            variances = variances.mean(axis=-1, keepdims=True).repeat(dimensions, axis=-1)
         elif shape == "fixed":  # held at the floor, which makes EM a softened k-means
             variances = np.ones_like(variances)
     return np.maximum(variances, 1.0), axes
 
 
 def compose(variances: Floats, axes: Floats) -> Floats:
-    """Matrices (K, D, D) from their eigenvalues and eigenvectors."""
-    return (axes * variances[:, None, :]) @ axes.mT
+    """Matrices (..., D, D) from their eigenvalues and eigenvectors."""
+    return (axes * variances[..., None, :]) @ axes.mT
 
 
 def covariance_parameters(shape: str, components: int, dimensions: int) -> int:

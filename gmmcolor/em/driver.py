@@ -1,9 +1,10 @@
 """The one EM loop: restarts, acceleration and stopping, for any model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
 from itertools import islice
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -25,6 +26,10 @@ class Problem(Generic[P]):
         """The score of `parameters`, per point, and the parameters one EM step later."""
         raise NotImplementedError
 
+    def steps(self, several: Sequence[P]) -> Sequence[tuple[float, P]]:
+        """A step for each of several starts. A model may save overhead by taking them as one."""
+        return [self.step(parameters) for parameters in several]
+
     def extrapolate(self, path: tuple[P, P, P], reach: float) -> P | None:
         """A guess further along three successive steps, at most `reach` steps long."""
         return None
@@ -40,7 +45,7 @@ class Fit(Generic[P]):
 
     parameters: P
     following: P  # one step on, so that a later climb can carry on at no cost
-    trace: tuple[float, ...]
+    trace: tuple[float, ...] = ()  # empty before the first step
     converged: bool = False
     rehearsal: tuple[float, ...] = ()  # scores on smaller stand-ins for the data
 
@@ -53,40 +58,61 @@ class Fit(Generic[P]):
         return len(self.trace) - 1
 
 
-def begin(problem: Problem[P], parameters: P, rehearsal: tuple[float, ...] = ()) -> Fit[P]:
-    score, following = problem.step(parameters)
-    return Fit(parameters, following, (score,), rehearsal=rehearsal)
-
-
-def climb(problem: Problem[P], fit: Fit[P], tol: float, max_iter: int) -> Fit[P]:
+def climb(problem: Problem[P], start: P, tol: float, max_iter: int) -> Fit[P]:
     """Run EM until a plain step gains no more than `tol`, or `max_iter` steps are taken."""
+    return _climb_together(problem, [Fit(start, start)], tol, max_iter)[0]
+
+
+def _climb_together(
+    problem: Problem[P], fits: list[Fit[P]], tol: float, max_iter: int
+) -> list[Fit[P]]:
+    ascents = [_ascent(problem, fit, tol, max_iter) for fit in fits]
+    finished = list(fits)
+    answers: dict[int, Any] = dict.fromkeys(range(len(fits)))
+    while True:
+        questions = {}
+        for index, answer in answers.items():
+            try:
+                questions[index] = ascents[index].send(answer)
+            except StopIteration as end:
+                finished[index] = end.value
+        if not questions:
+            return finished
+        answers = dict(zip(questions, problem.steps(list(questions.values())), strict=True))
+
+
+def _ascent(
+    problem: Problem[P], fit: Fit[P], tol: float, max_iter: int
+) -> Generator[P, tuple[float, P], Fit[P]]:
+    """One start's loop. It yields parameters, and is sent the result of their step."""
     parameters, following, trace = fit.parameters, fit.following, list(fit.trace)
+    if not trace:
+        score, following = yield parameters
+        trace.append(score)
     converged, reach = False, 4.0
     while not converged and len(trace) <= max_iter:
         previous, parameters = parameters, following
-        score, following = problem.step(parameters)
+        score, following = yield parameters
         converged = bool(score - trace[-1] <= tol)
         trace.append(score)
         if converged or len(trace) > max_iter:
             break
         leap = problem.extrapolate((previous, parameters, following), reach)
-        if leap is not None and (landing := problem.step(leap))[0] >= score:
+        if leap is not None and (landing := (yield leap))[0] >= score:
             parameters, following = leap, landing[1]
             trace.append(landing[0])
             reach = min(reach * 2, 256)
         else:
             reach = max(reach / 4, 2)
-    return replace(
-        fit, parameters=parameters, following=following, trace=tuple(trace), converged=converged
-    )
+    return Fit(parameters, following, tuple(trace), converged, fit.rehearsal)
 
 
 def squarem(first: Floats, second: Floats, third: Floats, reach: float) -> Floats:
     """Extrapolate three successive EM iterates (Varadhan and Roland, 2008)."""
     change = second - first
     bend = third - second - change
-    size = float(np.linalg.norm(change))
-    length = max(size / max(float(np.linalg.norm(bend)), size / reach, 1e-300), 1)
+    size, curvature = math.sqrt(np.vdot(change, change)), math.sqrt(np.vdot(bend, bend))
+    length = max(size / max(curvature, size / reach, 1e-300), 1)
     return first + 2 * length * change + length**2 * bend
 
 
@@ -100,13 +126,13 @@ def search(
     """
     current = stages[0]
     guesses = (current.start(np.random.default_rng([seed, n]), n) for n in range(starts))
-    fits = [climb(current, begin(current, x), tol * SCREENING_SLACK, max_iter) for x in guesses]
+    fits = _climb_together(current, [Fit(x, x) for x in guesses], tol * SCREENING_SLACK, max_iter)
     for stage, keep in zip(stages[1:] or stages, (FINALISTS, *[1] * len(stages)), strict=False):
         fits = _best(current, fits, keep)
         if stage is not current:
-            fits = [begin(stage, fit.following, fit.rehearsal + fit.trace) for fit in fits]
+            fits = [Fit(f.following, f.following, rehearsal=f.rehearsal + f.trace) for f in fits]
         current = stage
-        fits = [climb(stage, fit, tol, max_iter) for fit in fits]
+        fits = _climb_together(stage, fits, tol, max_iter)
     return _best(current, fits, 1)[0]
 
 

@@ -3,6 +3,7 @@
 A point x is lifted to f = (1, x, upper triangle of x xᵀ). Each component's log density is then
 linear in f, and its mass, sum and scatter are one weighted sum of f. Those sums, a row per
 component, are the moments (K, F). They add, so blocks and threads are one map and one sum.
+Several starts can go through as one, along a first axis.
 """
 
 from dataclasses import dataclass
@@ -13,7 +14,9 @@ import numpy as np
 from gmmcolor.arrays import Floats, Ints
 
 LEAST_EXPONENT = -100.0  # keeps exp() and the products that follow out of the slow denormal range
-BLOCK_NUMBERS = 300_000  # features plus scores of a block: near cache size, yet few GIL handovers
+BLOCK_SCORES = 120_000  # near cache size, yet few handovers of the GIL
+BLOCK_PRODUCTS = 1_000_000  # up to this, OpenBLAS multiplies in place, up to four times as fast
+LEAST_BLOCK = 1000  # points; with fewer, lifting them is all overhead
 TILE = 192  # a multiple of every BLAS kernel's width
 
 
@@ -39,18 +42,23 @@ class Lift:
         return 1 + self.dimensions + len(self.pairs[0])
 
     def block_size(self, components: int) -> int:
-        return max(BLOCK_NUMBERS // (self.width + components) // TILE, 1) * TILE
+        scores = min(BLOCK_SCORES, BLOCK_PRODUCTS // self.width)
+        least = min(LEAST_BLOCK, BLOCK_PRODUCTS // self.width)
+        return max(scores // max(components, 4), least, TILE) // TILE * TILE
 
-    def __call__(self, columns: Floats) -> Floats:
-        """Features (F, N) of points (D, N)."""
+    def __call__(self, columns: Floats, center: Floats, unit: Floats | None = None) -> Floats:
+        """Features (F, N) of points (D, N), taken from `center` and in this `unit`."""
         lifted = np.empty((self.width, columns.shape[1]))
         row = 1 + self.dimensions
-        lifted[0], lifted[1:row] = 1, columns
+        lifted[0] = 1
+        centered = np.subtract(columns, center[:, None], out=lifted[1:row])
+        if unit is not None:
+            centered *= 1 / unit[:, None]
         if self.diagonal:
-            np.square(columns, out=lifted[row:])
+            np.square(centered, out=lifted[row:])
             return lifted
-        for index, x in enumerate(columns):
-            np.multiply(x, columns[index:], out=lifted[row : row + self.dimensions - index])
+        for index, x in enumerate(centered):
+            np.multiply(x, centered[index:], out=lifted[row : row + self.dimensions - index])
             row += self.dimensions - index
         return lifted
 
@@ -59,23 +67,22 @@ class Lift:
 
         `log_peaks` is that value at the component's own mean.
         """
-        result = np.empty((len(means), self.width))
-        pull = (precisions @ means[:, :, None])[:, :, 0]
-        result[:, 0] = log_peaks - 0.5 * (pull * means).sum(axis=1)
-        result[:, 1 : 1 + self.dimensions] = pull
-        result[:, 1 + self.dimensions :] = precisions[:, *self.pairs] * self._pair_factors
+        result = np.empty((*log_peaks.shape, self.width))
+        pull = (precisions @ means[..., None])[..., 0]
+        result[..., 0] = log_peaks - 0.5 * np.vecdot(pull, means)
+        result[..., 1 : 1 + self.dimensions] = pull
+        result[..., 1 + self.dimensions :] = precisions[..., *self.pairs] * self._pair_factors
         return result
 
     def unpack(self, moments: Floats) -> tuple[Floats, Floats, Floats]:
         """Each component's mass (K,), mean (K, D) and covariance (K, D, D)."""
         rows, columns = self.pairs
-        mass = moments[:, 0]
-        averages = moments[:, 1:] / mass[:, None]
-        means, products = averages[:, : self.dimensions], averages[:, self.dimensions :]
-        covariances = np.zeros((len(mass), self.dimensions, self.dimensions))
-        centered = products - means[:, rows] * means[:, columns]
-        covariances[:, rows, columns] = covariances[:, columns, rows] = centered
-        return mass, means, covariances
+        averages = moments[..., 1:] / moments[..., :1]
+        means, products = averages[..., : self.dimensions], averages[..., self.dimensions :]
+        covariances = np.zeros((*means.shape, self.dimensions))
+        centered = products - means[..., rows] * means[..., columns]
+        covariances[..., rows, columns] = covariances[..., columns, rows] = centered
+        return moments[..., 0], means, covariances
 
 
 def exponentiate(log_joint: Floats) -> tuple[Floats, Floats]:
@@ -83,17 +90,27 @@ def exponentiate(log_joint: Floats) -> tuple[Floats, Floats]:
 
     Returns their column sums and each point's log density.
     """
-    top = log_joint.max(axis=0)
-    log_joint -= top
+    top = log_joint.max(axis=-2)
+    log_joint -= top[..., None, :]
     np.exp(log_joint.clip(LEAST_EXPONENT, 0.0, out=log_joint), out=log_joint)
-    totals = log_joint.sum(axis=0)
+    totals = log_joint.sum(axis=-2)
     top += np.log(totals)
     return totals, top
 
 
-def expect(coefficients: Floats, lifted: Floats, weights: Floats) -> tuple[float, Floats]:
+def expect(coefficients: Floats, lifted: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """The weighted sum of one block's log densities, and its moments."""
     responsibilities = coefficients @ lifted
     totals, log_densities = exponentiate(responsibilities)
-    responsibilities *= np.divide(weights, totals, out=totals)
-    return float(weights @ log_densities), responsibilities @ lifted.T
+    scale = np.divide(weights, totals, out=totals)[..., None, :]
+    if coefficients.shape[-2] > len(lifted):  # either side can take it; the smaller one does
+        return log_densities @ weights, responsibilities @ (lifted * scale).mT
+    responsibilities *= scale
+    return log_densities @ weights, responsibilities @ lifted.T
+
+
+def winners(scores: Floats) -> Ints:
+    """As `scores.argmax(axis=0)`, which would transpose them, at several times the cost."""
+    countdown = np.arange(len(scores), 0, -1, dtype=np.min_scalar_type(len(scores)))
+    first = ((scores == scores.max(axis=0)) * countdown[:, None]).max(axis=0)
+    return np.subtract(len(scores), first, dtype=np.intp)

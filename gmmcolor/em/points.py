@@ -1,12 +1,11 @@
 """Weighted points: an image is a point of weight 1, a color weighs its pixel count."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from gmmcolor.arrays import Floats, Ints
+from gmmcolor.arrays import Floats, Ints, slices
 
 BLOCK = 16384
 
@@ -34,14 +33,12 @@ class Points:
 
     @cached_property
     def sd(self) -> Floats:
-        squares = sum(
-            np.square(centered) @ weights for centered, weights in self._centered_blocks()
-        )
+        squares = sum(np.square(self._centered(b)) @ self.weights[b] for b in self._blocks)
         return np.sqrt(squares / self.total)
 
     @cached_property
     def covariance(self) -> Floats:
-        blocks = self._centered_blocks()
+        blocks = ((self._centered(block), self.weights[block]) for block in self._blocks)
         return np.asarray(sum((x * weights) @ x.T for x, weights in blocks)) / self.total
 
     @cached_property
@@ -53,16 +50,19 @@ class Points:
     @cached_property
     def _running_importance(self) -> Floats:
         """The cumulative sum of each point's claim to a place in a sketch."""
-        claims = [
-            (len(x) + self.spread**-2 @ np.square(x)) * np.sqrt(weights * np.sqrt(weights))
-            for x, weights in self._centered_blocks()
-        ]
-        return np.concatenate([[0], *claims]).cumsum()
+        running = np.zeros(len(self) + 1)
+        for block in self._blocks:
+            remoteness = len(self.columns) + self.spread**-2 @ np.square(self._centered(block))
+            weights = self.weights[block]
+            running[1:][block] = remoteness * np.sqrt(weights * np.sqrt(weights))
+        return np.cumsum(running, out=running)
 
-    def _centered_blocks(self) -> Iterator[tuple[Floats, Floats]]:
-        size = max(3 * BLOCK // len(self.columns), 256)
-        for block in (slice(start, start + size) for start in range(0, len(self), size)):
-            yield self.columns[:, block] - self.mean[:, None], self.weights[block]
+    @property
+    def _blocks(self) -> list[slice]:
+        return slices(len(self), max(3 * BLOCK // len(self.columns), 256))
+
+    def _centered(self, block: slice) -> Floats:
+        return self.columns[:, block] - self.mean[:, None]
 
     def sketch(self, size: int) -> "Points":
         """At most `size` points, reweighted to stand in for all of them.

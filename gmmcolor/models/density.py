@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -83,7 +83,8 @@ class Density:
     def sample(self, count: int, seed: int | None = 0) -> tuple[Floats, Ints]:
         """Random points, and the component that each came from."""
         rng = np.random.default_rng(seed)
-        components = rng.choice(len(self.weights), count, p=self.weights / self.weights.sum())
+        counts = rng.multinomial(count, self.weights / self.weights.sum())
+        components = rng.permutation(np.repeat(np.arange(len(counts)), counts))
         return self.draw(components, rng), components
 
 
@@ -113,14 +114,15 @@ class FitSummary:
 
 
 Fitted = tuple[Density, FitSummary]
+D = TypeVar("D", bound=Density)
 
 
 @dataclass(frozen=True)
-class Trial:
+class Trial(Generic[D]):
     """A fit for one K, good enough to compare. Only the one that is chosen gets finished."""
 
     summary: FitSummary
-    finish: Callable[[], Fitted]
+    finish: Callable[[], tuple[D, FitSummary]]
 
 
 def bic(mean_log_likelihood: float, parameters: int, n: float) -> float:

@@ -30,23 +30,22 @@ class ColorExamples:
             self.images[name] = self.images.get(name, 0) + 1
             self._tallies[name, fold % FOLDS].add(table)
 
-    def table(self, name: str, folds: Collection[int]) -> Array:
-        return merge(self._tallies[name, fold].total() for fold in folds)
-
     def size(self, name: str, folds: Collection[int] = ALL_FOLDS) -> float:
-        tables = (self._tallies[name, fold].total() for fold in folds)
-        return sum(int(table["weight"].sum()) for table in tables) / OPAQUE
+        return sum(int(table["weight"].sum()) for table in self._tables(name, folds)) / OPAQUE
 
     def data(
         self, name: str, folds: Collection[int], recipe: Recipe, vocabulary: Vocabulary | None
     ) -> Points | Array:
-        return color_points(self.table(name, folds), recipe.space)
+        return color_points(merge(self._tables(name, folds)), recipe.space)
 
     def predictions(self, model: Model, name: str, folds: Collection[int]) -> Floats:
         """How many of a class's pixels go to each of the model's clusters."""
-        table = self.table(name, folds)
-        labels = model.label_colors(table["key"])
-        return np.bincount(labels, table["weight"], len(model.names)) / OPAQUE
+        return (
+            np.sum([model.color_weights(table) for table in self._tables(name, folds)], 0) / OPAQUE
+        )
+
+    def _tables(self, name: str, folds: Collection[int]) -> list[Array]:
+        return [self._tallies[name, fold].total() for fold in folds]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gmmcolor.arrays import Array, Floats
+from gmmcolor.arrays import Array, Floats, slices
 from gmmcolor.color.counts import OPAQUE, unpack
 from gmmcolor.color.spaces import BLACK_TO_WHITE, from_srgb
 from gmmcolor.em.points import BLOCK, Points, merge_points
@@ -25,7 +25,7 @@ LAYOUT_PATIENCE = 2  # `auto` stops after this many worse layout models in a row
 class Fitter(Protocol):
     distinct: int
 
-    def trial(self, k: int) -> Trial: ...
+    def trial(self, k: int) -> Trial[Any]: ...
     def refit(self, start: Any) -> Fitted: ...
 
 
@@ -64,9 +64,9 @@ def settle_options(recipe: Recipe, options: ModelOptions) -> ModelOptions:
 
 def color_points(table: Array, space: str) -> Points:
     """A table of distinct colors is merged and ordered already."""
-    colors, columns = unpack(table["key"]), np.empty((3, len(table)))
-    for start in range(0, len(table), BLOCK):
-        columns[:, start : start + BLOCK] = from_srgb(colors[start : start + BLOCK], space).T
+    keys, columns = table["key"], np.empty((3, len(table)))
+    for block in slices(len(table), BLOCK):
+        columns[:, block] = from_srgb(unpack(keys[block]), space).T
     return Points(columns, table["weight"] / OPAQUE)
 
 

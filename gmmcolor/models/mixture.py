@@ -8,8 +8,8 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gmmcolor.arrays import Floats, Ints
-from gmmcolor.em.moments import TILE, Lift
+from gmmcolor.arrays import Floats, Ints, slices
+from gmmcolor.em.moments import TILE, Lift, winners
 from gmmcolor.errors import UsageError
 from gmmcolor.models.density import Density, Scores
 from gmmcolor.settings import require
@@ -40,14 +40,14 @@ class Mixture(Density):
         rows = self._rows(points)
         result = np.empty(len(rows), np.intp)
         for block, scores in self._scored_blocks(rows):
-            result[block] = scores.argmax(axis=0)
+            result[block] = winners(scores)
         return result
 
     def draw(self, components: Ints, rng: np.random.Generator) -> Floats:
-        points = rng.standard_normal((len(components), self.means.shape[1]))
+        points = np.empty((len(components), self.means.shape[1]))
         for index, root in enumerate(np.linalg.cholesky(self.covariances)):
-            own = components == index
-            points[own] = self.means[index] + points[own] @ root.T
+            own = np.flatnonzero(components == index)
+            points[own] = (root @ rng.standard_normal((len(root), len(own)))).T + self.means[index]
         return points
 
     def _rows(self, points: ArrayLike) -> Floats:
@@ -61,12 +61,11 @@ class Mixture(Density):
         # Padding to whole tiles sends every point through the same BLAS kernel, so its score
         # does not depend, even in the last bit, on which points it is batched with.
         size = self._lift.block_size(len(self.weights))
-        for start in range(0, len(rows), size):
-            block = rows[start : start + size]
-            padded = np.zeros((rows.shape[1], math.ceil(len(block) / TILE) * TILE))
-            np.subtract(block.T, self._center[:, None], out=padded[:, : len(block)])
-            scores = self._coefficients @ self._lift(padded)
-            yield slice(start, start + size), scores[:, : len(block)]
+        for block in slices(len(rows), size):
+            count = block.stop - block.start
+            padded = np.zeros((rows.shape[1], math.ceil(count / TILE) * TILE))
+            padded[:, :count] = rows[block].T
+            yield block, (self._coefficients @ self._lift(padded, self._center))[:, :count]
 
     @cached_property
     def _lift(self) -> Lift:

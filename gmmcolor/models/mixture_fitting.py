@@ -1,5 +1,6 @@
 """Fit Gaussian mixtures to weighted points: search on sketches, finish on every point."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
@@ -7,18 +8,19 @@ import numpy as np
 
 from gmmcolor.arrays import Floats
 from gmmcolor.em.covariance import covariance_parameters
-from gmmcolor.em.driver import Fit, begin, climb, search
+from gmmcolor.em.driver import Fit, climb, search
 from gmmcolor.em.points import Points
 from gmmcolor.models.context import Context, least_sd
 from gmmcolor.models.density import FitSummary, Trial, summarize
 from gmmcolor.models.mixture import Mixture
-from gmmcolor.models.mixture_problem import Frame, MixtureProblem
+from gmmcolor.models.mixture_problem import MixtureProblem
 from gmmcolor.settings import DEFAULT_PRIOR, MAX_COLUMNS, ModelOptions, require
 
 STARTS = 10
 TOL = 1e-5
 SKETCH_SIZE = 2048
-SKETCH_GROWTH = 8
+SKETCH_PER_VALUE = 25  # points for each component's weight, and each coordinate of its mean
+SKETCH_GROWTH = 10  # at most, from each sketch to the next
 WEAKER_PRIORS = (1, 0.1, 0.01, 0)
 
 
@@ -36,21 +38,15 @@ class MixtureFitter:
         self.distinct = len(points)
         spread = points.spread if context.spread is None else context.spread
         unit = least_sd(spread, options.min_sd, options.covariance == "spherical")
-        frame = Frame(points.mean, unit)
         covariance = points.covariance if context.covariance is None else context.covariance
         self._exact = MixtureProblem(
-            frame.enter(points), frame, 1, options, covariance / np.outer(unit, unit), context
+            points, points.mean, unit, 1, options, covariance / np.outer(unit, unit), context
         )
 
-    def trial(self, k: int) -> Trial:
+    def trial(self, k: int) -> Trial[Mixture]:
         problem = replace(self._exact, k=min(k, self.distinct))
         fit = self._search(problem)
         return Trial(self._summary(problem, fit), partial(self._finish, problem, fit))
-
-    def fit(self, k: int) -> tuple[Mixture, FitSummary]:
-        """The best mixture found, heaviest component first. None of its components is empty."""
-        problem = replace(self._exact, k=min(k, self.distinct))
-        return self._finish(problem, self._search(problem))
 
     def refit(self, start: Mixture) -> tuple[Mixture, FitSummary]:
         """EM from `start`, keeping its components' order."""
@@ -64,6 +60,7 @@ class MixtureFitter:
         return search(stages, starts, self.options.seed, self.tol, self.options.max_iter)
 
     def _finish(self, problem: MixtureProblem, fit: Fit[Floats]) -> tuple[Mixture, FitSummary]:
+        """Without empty components, and heaviest first."""
         # Among few points, the prior can make components so broad that one swallows another.
         weaker = list(WEAKER_PRIORS) if self.options.prior == DEFAULT_PRIOR else []
         while not (wins := problem.wins(fit.parameters)).all():
@@ -77,19 +74,19 @@ class MixtureFitter:
         return problem.mixture(fit.parameters).select(order), self._summary(problem, fit)
 
     def _sketches(self, problem: MixtureProblem) -> list[MixtureProblem]:
-        if problem.k == 1:
+        size = max(SKETCH_SIZE, SKETCH_PER_VALUE * problem.k * (1 + len(problem.unit)))
+        if problem.k == 1 or self.distinct <= 2 * size:
             return []
-        size = max(SKETCH_SIZE, 10 * self._parameters(problem.k))
-        ladder = (size * SKETCH_GROWTH**rung for rung in range(4))
-        sizes = [n for n in ladder if (2 if n == size else 4) * n < self.distinct]
-        sketches = (problem.points.sketch(n) for n in sizes)
+        count = math.ceil(math.log(self.distinct / size, SKETCH_GROWTH))
+        sizes = np.geomspace(size, self.distinct, count, endpoint=False)
+        sketches = (problem.points.sketch(round(n)) for n in sizes)
         return [replace(problem, points=sketch) for sketch in sketches if len(sketch) > problem.k]
 
     def _climb(self, problem: MixtureProblem, moments: Floats) -> Fit[Floats]:
-        return climb(problem, begin(problem, moments), self.tol, self.options.max_iter)
+        return climb(problem, moments, self.tol, self.options.max_iter)
 
     def _parameters(self, k: int) -> int:
-        dimensions = len(self._exact.frame.unit)
+        dimensions = len(self._exact.unit)
         shapes = covariance_parameters(self.options.covariance or "full", k, dimensions)
         return k * dimensions + shapes + (0 if self.options.equal_weights else k - 1)
 

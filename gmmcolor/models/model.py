@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from gmmcolor.arrays import Array, Bytes, Floats, Ints
+from gmmcolor.arrays import Array, Bytes, Floats, Ints, slices
 from gmmcolor.color.counts import KEY_MASK, distinct_keys, unpack
 from gmmcolor.color.spaces import from_srgb
+from gmmcolor.em.moments import winners
 from gmmcolor.models.density import Density, FitSummary
 from gmmcolor.models.shares import Vocabulary
 from gmmcolor.settings import Recipe
 
 Features = Array | list[Array]  # a row per input, or a table of colors per image
-SCORING_BLOCK = 1 << 16
+SCORING_BLOCK = 1 << 17
 
 
 def to_points(recipe: Recipe, vocabulary: Vocabulary | None, features: Features) -> Array:
@@ -78,23 +79,29 @@ class Model:
     def predict(self, points: Array) -> Ints:
         if len(self.names) == len(self.mixture.weights):
             return self.owners[self.mixture.predict(points)]
-        return self.probabilities(points).argmax(axis=0)
+        return winners(self.probabilities(points))
 
     def label_colors(self, keys: Ints) -> Bytes:
         """The cluster of each packed color. A color is scored once, and looked up ever after."""
-        labels = self._known_labels.take(keys)
-        if labels.min(initial=1) == 0:
-            unknown = distinct_keys(keys[labels == 0])
-            for start in range(0, len(unknown), SCORING_BLOCK):
-                block = unknown[start : start + SCORING_BLOCK]
-                self._known_labels[block] = 1 + self.predict(self.points(unpack(block)))
-            labels = self._known_labels.take(keys)
+        labels = np.empty(len(keys), np.uint8)
+        for block in slices(len(keys), SCORING_BLOCK):
+            own, found = keys[block], labels[block]
+            if self._known_labels.take(own, out=found, mode="clip").min() == 0:
+                unknown = distinct_keys(own[found == 0])
+                self._known_labels[unknown] = 1 + self.predict(self.points(unpack(unknown)))
+                self._known_labels.take(own, out=found, mode="clip")
         labels -= 1
         return labels
 
+    def color_weights(self, table: Array) -> Floats:
+        """How much (K,) of a color table's weight each cluster wins."""
+        weights = np.zeros(len(self.names))
+        for part in (table[block] for block in slices(len(table), SCORING_BLOCK)):
+            weights += np.bincount(self.label_colors(part["key"]), part["weight"], len(weights))
+        return weights
+
     def color_shares(self, table: Array) -> Floats:
-        """The share (K,) of a color table's weight that each cluster wins."""
-        weights = np.bincount(self.label_colors(table["key"]), table["weight"], len(self.names))
+        weights = self.color_weights(table)
         return weights / weights.sum()
 
     @cached_property

@@ -58,7 +58,7 @@ def learn_vocabulary(histograms: Sequence[Array], space: str, seed: int) -> Voca
         totals[cell_numbers(table["key"])] += np.ceil(weights * (IMAGE_WEIGHT / weights.sum()))
     cells = Points(np.ascontiguousarray(_cell_colors(space)[totals > 0].T), totals[totals > 0])
     options = ModelOptions(starts=3, seed=seed, tol=1e-4, min_sd=WORD_FLOOR * BLACK_TO_WHITE[space])
-    words, _ = MixtureFitter(cells, options, Context()).fit(WORDS)
+    words, _ = MixtureFitter(cells, options, Context()).trial(WORDS).finish()
 
     count = len(words.weights)
     unprojected = Vocabulary(space, words, np.zeros(count), np.eye(count))

@@ -8,7 +8,7 @@ from operator import add
 import numpy as np
 
 from gmmcolor.arrays import Array, Floats
-from gmmcolor.em.driver import Fit, begin, climb, search
+from gmmcolor.em.driver import Fit, climb, search
 from gmmcolor.models.context import Context
 from gmmcolor.models.density import FitSummary, Trial, summarize
 from gmmcolor.models.layout.geometry import Geometry
@@ -46,7 +46,7 @@ class LayoutFitter:
         geometry = Geometry(dimensions, side, options.shift, options.flip, options.rotate)
         self.problem = frame_problem(rows, weights, geometry, options, context)
 
-    def trial(self, k: int) -> Trial:
+    def trial(self, k: int) -> Trial[LayoutMixture]:
         problem, options = replace(self.problem, k=min(k, self.distinct)), self.options
         geometry = problem.geometry
         require(
@@ -78,7 +78,7 @@ class LayoutFitter:
         return self._finish(problem, self._climb(problem, inner))
 
     def _climb(self, problem: LayoutProblem, start: LayoutMixture) -> Fit[LayoutMixture]:
-        return climb(problem, begin(problem, start), self.tol, self.options.max_iter)
+        return climb(problem, start, self.tol, self.options.max_iter)
 
     def _winners(self, fit: Fit[LayoutMixture]) -> Array:
         problem = self.problem
