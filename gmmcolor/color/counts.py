@@ -15,6 +15,7 @@ PIXEL = np.dtype("<u4")
 COUNTS = np.dtype([("key", PIXEL), ("weight", "<i8")])
 OPAQUE = 255  # the weight of one whole pixel
 KEY_MASK = 0xFFFFFF
+ALPHA_MASK = PIXEL.type(0xFF000000)
 COARSE_MASK = PIXEL.type(0xFFF0F0F0)  # a pixel's alpha, and the cell of its color
 CELLS = 16**3  # of a coarse histogram
 BLOCK = 1 << 17  # entries at once, so that temporaries stay in the cache

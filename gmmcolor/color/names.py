@@ -75,20 +75,24 @@ def _typical() -> tuple[list[str], Floats]:
     return [name for name, _ in pairs], from_srgb(colors, "oklab") * HUE_EMPHASIS
 
 
-def _fitting_names(rgb: Floats) -> list[str]:
-    names, colors = _typical()
-    distances = np.linalg.norm(colors - from_srgb(rgb, "oklab") * HUE_EMPHASIS, axis=1)
-    close = np.flatnonzero(distances <= distances.min() + CLOSE_ENOUGH)
-    return [names[index] for index in close[np.argsort(distances[close])]]
+def _fitting_names(colors: Floats) -> list[list[str]]:
+    """For each sRGB color (K, 3), the names that would do, best first."""
+    names, typical = _typical()
+    options = []
+    for point in from_srgb(colors, "oklab") * HUE_EMPHASIS:
+        distances = np.linalg.norm(typical - point, axis=1)
+        close = np.flatnonzero(distances <= distances.min() + CLOSE_ENOUGH)
+        options.append([names[index] for index in close[np.argsort(distances[close])]])
+    return options
 
 
 def color_name(rgb: Floats) -> str:
-    return _fitting_names(rgb)[0]
+    return _fitting_names(rgb[None])[0][0]
 
 
 def unique_color_names(colors: Floats) -> list[str]:
     """A different name for each sRGB color (K, 3). Earlier colors choose first."""
-    options = [_fitting_names(rgb) for rgb in colors]
+    options = _fitting_names(colors)
     best = [names[0] for names in options]
     chosen: list[str] = []
     for names in options:

@@ -79,5 +79,5 @@ def from_hex(color: str) -> Floats:
 
 def _mix(matrix: Floats, colors: Floats) -> Floats:
     # Not `@`: BLAS rounds a color differently depending on how many come with it.
-    first, second, third = np.moveaxis(colors, -1, 0)
-    return np.moveaxis(np.array([a * first + b * second + c * third for a, b, c in matrix]), 0, -1)
+    first, second, third = colors.T
+    return np.array([a * first + b * second + c * third for a, b, c in matrix.tolist()]).T

@@ -19,16 +19,16 @@ SCREENING_SLACK = 30  # all starts run to this many times the tolerance; only fi
 class Problem(Generic[P]):
     """Data and a model family, as the loop sees them. P is the family's parameters."""
 
-    def start(self, rng: np.random.Generator, attempt: int) -> P:
-        raise NotImplementedError
-
-    def step(self, parameters: P) -> tuple[float, P]:
-        """The score of `parameters`, per point, and the parameters one EM step later."""
+    def starts(self, rngs: Sequence[np.random.Generator]) -> Sequence[P]:
+        """A first guess from each generator."""
         raise NotImplementedError
 
     def steps(self, several: Sequence[P]) -> Sequence[tuple[float, P]]:
-        """A step for each of several starts. A model may save overhead by taking them as one."""
-        return [self.step(parameters) for parameters in several]
+        """For each start: its score per point, and its parameters one EM step later.
+
+        They come together, so that a small model can take them all in one pass.
+        """
+        raise NotImplementedError
 
     def extrapolate(self, path: tuple[P, P, P], reach: float) -> P | None:
         """A guess further along three successive steps, at most `reach` steps long."""
@@ -125,7 +125,7 @@ def search(
     with the only one), and the winner is finished on the rest.
     """
     current = stages[0]
-    guesses = (current.start(np.random.default_rng([seed, n]), n) for n in range(starts))
+    guesses = current.starts([np.random.default_rng([seed, n]) for n in range(starts)])
     fits = _climb_together(current, [Fit(x, x) for x in guesses], tol * SCREENING_SLACK, max_iter)
     for stage, keep in zip(stages[1:] or stages, (FINALISTS, *[1] * len(stages)), strict=False):
         fits = _best(current, fits, keep)

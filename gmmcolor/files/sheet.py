@@ -4,13 +4,17 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
+import numpy as np
 
 from gmmcolor.errors import GmmcolorError
+from gmmcolor.files.table import number_texts
 
 SAMPLE_LINES = 60
 DELIMITERS = "\t;,|"  # by preference: decimal commas are as regular as the real delimiter
@@ -22,8 +26,8 @@ class Sheet:
     path: str
     delimiter: str
     header: list[str]
-    columns: list[tuple[str, ...]]
-    lines: list[int]  # the file's own line number for each row
+    columns: list[list[str]]
+    lines: Sequence[int]  # the file's own line number for each row
 
     def find(self, name: str) -> int | None:
         """The column with this name: as spelled, or failing that in any letter case."""
@@ -47,35 +51,55 @@ def read_sheet(path: str) -> Sheet:
     ).best()
     if decoded is None:
         raise GmmcolorError(f"{path} is not text; save it as CSV UTF-8")
-    return parse_sheet(str(decoded), path)
+    return _parse(str(decoded), path)
 
 
-def parse_sheet(text: str, path: str) -> Sheet:
+def frame_sheet(frame: Any) -> Sheet:
+    """From a pandas DataFrame, whose columns then mean what a file's would."""
+    if frame.empty:
+        raise GmmcolorError("the data frame is empty")
+    columns = [
+        number_texts(values)
+        if (values := column.to_numpy()).dtype.kind in "fiu"
+        else list(map(str, column.astype(object).where(column.notna(), "")))
+        for _, column in frame.items()
+    ]
+    header = [str(name).strip() for name in frame.columns]
+    return Sheet("the data frame", ",", header, columns, range(2, len(frame) + 2))
+
+
+def _parse(text: str, path: str) -> Sheet:
     delimiter = _delimiter(text, "\t" if path.lower().endswith(".tsv") else ",")
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows, lines = [], []
+    # All cells in one list: a list for each row would keep the garbage collector busy.
+    cells: list[str] = []
+    ends, lines = [0], []
     try:
         for row in reader:
-            if "".join(row).strip():
-                rows.append(row)
+            if row and (row[0].strip() or "".join(row).strip()):
+                cells += row
+                ends.append(len(cells))
                 lines.append(reader.line_num)
     except csv.Error as error:
         raise GmmcolorError(f"{path}: line {reader.line_num}: {error}") from None
-    if len(rows) < 2:
+    if len(lines) < 2:
         raise GmmcolorError(f"{path} needs a header and at least one row")
 
-    start, header = _header(rows)
-    rows, lines, width = rows[start:], lines[start:], len(header)
-    if not rows:
+    start, header = _header([cells[a:b] for a, b in pairwise(ends[: SAMPLE_LINES + 1])])
+    ends, lines, width = ends[start:], lines[start:], len(header)
+    if not lines:
         raise GmmcolorError(f"{path} has no rows below its header")
-    for row, line in zip(rows, lines, strict=True):
-        if len(row) != width:
-            if _width(row) > width:
+    if (np.diff(ends) == width).all():
+        del cells[: ends[0]]
+    else:
+        uneven, cells = cells, []
+        for (first, end), line in zip(pairwise(ends), lines, strict=True):
+            if (own := _width(row := uneven[first:end])) > width:
                 raise GmmcolorError(
-                    f"{path}: line {line} has {_width(row)} cells, but the header has {width}"
+                    f"{path}: line {line} has {own} cells, but the header has {width}"
                 )
-            row[:] = [*row, *[""] * width][:width]
-    return Sheet(path, delimiter, header, list(zip(*rows, strict=True)), lines)
+            cells += [*row, *[""] * width][:width]
+    return Sheet(path, delimiter, header, [cells[index::width] for index in range(width)], lines)
 
 
 def _delimiter(text: str, usual: str) -> str:
@@ -102,7 +126,7 @@ def _width(row: list[str]) -> int:
 
 def _header(rows: list[list[str]]) -> tuple[int, list[str]]:
     """Where the data begin, and the header: the first row that is as wide as the data."""
-    widths = [_width(row) for row in rows[:SAMPLE_LINES]]
+    widths = [_width(row) for row in rows]
     tally = Counter(widths[len(widths) // 2 :])
     width = max(tally, key=lambda each: (tally[each], each))
     index = next(index for index, each in enumerate(widths) if each >= width)

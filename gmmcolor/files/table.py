@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from gmmcolor.arrays import Array
@@ -43,8 +45,8 @@ class Table(Result, Sequence[Any]):
         return next(iter(self[index : index + 1]))
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        for row in zip(*map(as_list, self.columns.values()), strict=True):
-            yield dict(zip(self.columns, row, strict=True))
+        rows = zip(*map(as_list, self.columns.values()), strict=True)
+        return map(dict, map(partial(zip, self.columns), rows))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
@@ -64,6 +66,12 @@ class Table(Result, Sequence[Any]):
 
 def as_list(column: Column) -> list[Any]:
     return column.tolist() if isinstance(column, np.ndarray) else column
+
+
+def number_texts(numbers: Array) -> list[str]:
+    """The digits of repr(), ten times as fast. NaN and infinity are left empty."""
+    text = msgspec.json.encode(numbers.tolist()).decode().replace("null", "")
+    return text[1:-1].split(",") if len(numbers) else []
 
 
 def join_columns(parts: Sequence[Column]) -> Column:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import msgspec
 import numpy as np
 
 from gmmcolor.arrays import Array, Floats
@@ -153,17 +154,22 @@ def _numbers(sheet: Sheet, chosen: Sequence[int], decimal: str | None) -> Floats
     values = np.empty((len(sheet.lines), len(chosen)))
     for position, index in enumerate(chosen):
         cells = sheet.columns[index]
-        try:
-            values[:, position] = np.array(cells, float) if mark == "." else np.nan
-        except ValueError:
-            values[:, position] = np.nan
-        if np.isnan(values[:, position]).any():
-            values[:, position] = [_number(cell, mark) for cell in cells]
+        values[:, position] = _plain_numbers(cells, mark) or [_number(cell, mark) for cell in cells]
         for row in np.flatnonzero(~np.isfinite(values[:, position]))[:1].tolist():
             cell = cells[row].strip()
             fault = f"{cell!r} is not a number" if cell else "the value is missing"
             raise sheet.problem(row, index, f"{fault}; mend it, or pick others with --columns")
     return values
+
+
+def _plain_numbers(cells: list[str], mark: str) -> list[float] | None:
+    """A whole column at once, unless some cell has grouped digits or another frill."""
+    if mark == ",":
+        cells = [cell.replace(".", "'").replace(",", ".") for cell in cells]
+    try:
+        return msgspec.convert(list(map(str.strip, cells)), list[float], strict=False)
+    except msgspec.ValidationError:
+        return None
 
 
 def _number(cell: str, mark: str) -> float:
@@ -180,8 +186,7 @@ def _number(cell: str, mark: str) -> float:
 
 def _decimal_mark(sheet: Sheet, chosen: Sequence[int]) -> str:
     """The mark in a cell that can be read in only one way. `1,234` alone could be either."""
-    text = "\n".join("\n".join(sheet.columns[index]) for index in chosen)
-    if "," not in text and sheet.delimiter != ";":
+    if sheet.delimiter != ";" and not any("," in "".join(sheet.columns[i]) for i in chosen):
         return "."
     doubtful = None
     for index in chosen:

@@ -1,21 +1,23 @@
 """Write tables as CSV, JSON or JSON Lines, a batch of rows at a time."""
 
-import csv
 import os
+import re
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import msgspec
 import numpy as np
 
 from gmmcolor.files.palette_file import PaletteWriter
-from gmmcolor.files.table import Column, Table, as_list
+from gmmcolor.files.table import Column, Table, as_list, number_texts
 from gmmcolor.files.text import escape_bytes, guard, printable
 from gmmcolor.settings import TABLE_FORMATS, require, require_choice
 
 PATH_COLUMNS = ("path", "labels", "destination", "aligned")
-ROWS_AT_ONCE = 20_000
+ROWS_AT_ONCE = 2000
+_NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
 class TableWriter:
@@ -35,46 +37,38 @@ class TableWriter:
         self._stream.flush()
 
     def _csv(self, table: Table) -> str:
-        lines = _Lines()
-        writer = csv.writer(lines)
-        if not self._started:
-            writer.writerow(guard(self._escape(name)) for name in table.columns)
+        rows = zip(*map(self._cells, table.columns.items()), strict=True)
+        header = [] if self._started else [self._cells(("", list(table.columns)))]
         self._started = True
-        writer.writerows(zip(*map(self._cells, table.columns.items()), strict=True))
-        return "".join(lines)
+        return "\n".join([*map(",".join, chain(header, rows)), ""])
 
-    def _cells(self, named: tuple[str, Column]) -> Iterable[Any]:
+    def _cells(self, named: tuple[str, Column]) -> Iterable[str]:
         name, column = named
+        if isinstance(column, np.ndarray) and column.dtype.kind in "fiu":
+            return number_texts(column)
         values = as_list(column)
-        if isinstance(column, np.ndarray) and column.dtype.kind in "fiu" and values:
-            # The same shortest round-trip digits as repr(), ten times faster.
-            return msgspec.json.encode(values).decode()[1:-1].split(",")
-        cells: dict[Any, str] = {
-            text: guard(self._escape(text), name in PATH_COLUMNS)
-            for text in set(values)
-            if isinstance(text, str)
-        }
-        if values and isinstance(values[0], bool):
-            cells = {True: "true", False: "false"}
-        return map(cells.get, values, values)
+        cells = {value: self._cell(value, name in PATH_COLUMNS) for value in set(values)}
+        return map(cells.__getitem__, values)
+
+    def _cell(self, value: object, is_path: bool) -> str:
+        """The csv module would look at every character of every number, at thrice the cost."""
+        if not isinstance(value, str):
+            return "" if value is None else str(value).lower()
+        text = guard(self._escape(value), is_path)
+        return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
     def _json(self, table: Table) -> str:
-        columns: dict[str, Column] = {
-            name: [self._escape(v) if isinstance(v, str) else v for v in as_list(column)]
-            for name, column in table.columns.items()
-        }
-        lines = msgspec.json.Encoder().encode_lines(list(Table(columns))).decode()
+        columns = dict(table.columns)
+        for name, column in columns.items():
+            if not isinstance(column, np.ndarray) or column.dtype.kind not in "fiub":
+                values = as_list(column)
+                texts = {text: self._escape(text) for text in set(values) if isinstance(text, str)}
+                columns[name] = list(map(texts.get, values, values))
+        lines = msgspec.json.Encoder().encode_lines(Table(columns)).decode()
         if self._form == "jsonl" or not lines:
             return lines
         opening, self._started = ",\n" if self._started else "[\n", True
         return opening + lines[:-1].replace("\n", ",\n")
-
-
-class _Lines(list[str]):
-    """Takes csv's rows and ends them with LF. Told to do that itself, csv leaves CR unquoted."""
-
-    def write(self, line: str) -> None:
-        self.append(line[:-2] + "\n")
 
 
 def writer_for(stream: TextIO, form: str) -> TableWriter | PaletteWriter:

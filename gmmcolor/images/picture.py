@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from gmmcolor.arrays import Array, Bytes, Floats, Ints
+from gmmcolor.arrays import Array, Bytes, Floats, Ints, slices
 from gmmcolor.color import counts
 from gmmcolor.errors import UnreadableImage
-from gmmcolor.images.profiles import apply_profile
+from gmmcolor.images.profiles import color_converter, convert_colors
 
 STRIP_PIXELS = 1 << 20  # work goes by strips, so that a large image is never copied whole
 
@@ -24,9 +24,8 @@ _TO_UPRIGHT = {
 }
 
 
-def strip_rows(width: int, height: int, pixels: int = STRIP_PIXELS) -> Iterator[slice]:
-    step = max(pixels // width, 1)
-    return (slice(top, min(top + step, height)) for top in range(0, height, step))
+def strip_rows(width: int, height: int, pixels: int = STRIP_PIXELS) -> list[slice]:
+    return slices(height, max(pixels // width, 1))
 
 
 def turn_upright(image: Image.Image, orientation: int) -> Image.Image:
@@ -72,8 +71,7 @@ class Picture:
         if not len(table):
             raise UnreadableImage("every pixel is transparent")
         if self.profile:
-            shown = apply_profile(counts.unpack(table["key"])[None], self.profile, "rgb")[0]
-            table = counts.tabulate(counts.pack(shown), table["weight"])
+            table = counts.tabulate(self._shown(table["key"]) & counts.KEY_MASK, table["weight"])
         return counts.coarsen(table) if coarse else table
 
     def packed_strips(self) -> Iterator[tuple[slice, Ints]]:
@@ -90,16 +88,21 @@ class Picture:
     def srgb_strips(self) -> Iterator[tuple[slice, Bytes]]:
         """Rows of the stored image, and their sRGB colors and alpha (rows, width, 4)."""
         for rows, pixels in self.packed_strips():
-            rgba = pixels.view(np.uint8).reshape(-1, self.stored.width, 4)
             if self.profile:
-                rgba = np.dstack([apply_profile(rgba[..., :3], self.profile, "rgb"), rgba[..., 3]])
-            yield rows, rgba
+                pixels = self._shown(pixels & counts.KEY_MASK) & (pixels | counts.KEY_MASK)
+            yield rows, pixels.view(np.uint8).reshape(-1, self.stored.width, 4)
+
+    def _shown(self, keys: Ints) -> Ints:
+        assert self.profile
+        if self.stored.width * self.stored.height < STRIP_PIXELS:  # too small to earn a table
+            return convert_colors(self.profile, keys)
+        return color_converter(self.profile)(keys)
 
     def srgb(self) -> Image.Image:
         """The image in sRGB (RGB or RGBA), still turned as stored."""
         if not self.profile:
             return self.stored.convert("RGB") if self.stored.mode == "L" else self.stored
-        image = Image.new("RGBA" if self.stored.mode == "RGBA" else "RGB", self.stored.size)
+        image = Image.new("RGBA" if self.stored.mode == "RGBA" else "RGB", self.stored.size, None)
         for rows, rgba in self.srgb_strips():
             image.paste(Image.fromarray(rgba), (0, rows.start))
         return image

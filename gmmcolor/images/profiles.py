@@ -1,11 +1,13 @@
 """The one place that decides which color space a file declares. Every space becomes ICC."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
-from gmmcolor.arrays import Array
+from gmmcolor.arrays import Array, Ints
+from gmmcolor.color.counts import ALPHA_MASK, PIXEL, pack, unpack
+from gmmcolor.color.memo import ColorMemo
 from gmmcolor.color.spaces import srgb_to_linear
 from gmmcolor.errors import UnreadableImage
 
@@ -88,6 +90,17 @@ def apply_profile(samples: Array, profile: bytes, model: str) -> Array:
         intent=CMS.INTENT.RELATIVE_COLORIMETRIC,
         flags=flags,
     )
+
+
+def convert_colors(profile: bytes, keys: Ints) -> Ints:
+    """Opaque sRGB pixels (N,) for packed colors (N,) under an RGB profile."""
+    return pack(apply_profile(unpack(keys)[None], profile, "rgb")[0]) | ALPHA_MASK
+
+
+@lru_cache(maxsize=2)  # each takes up to 64 MB
+def color_converter(profile: bytes) -> ColorMemo:
+    """`convert_colors`, five times as fast on photos, which share most of their colors."""
+    return ColorMemo(partial(convert_colors, profile), PIXEL)
 
 
 def _is_hdr(tags: ColorTags) -> bool:

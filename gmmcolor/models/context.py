@@ -1,7 +1,7 @@
 """What a fit takes from outside its own points, and the variance floor."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 from gmmcolor.arrays import Floats
 from gmmcolor.settings import Listener
 
-OrderedMap = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+OrderedMap = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 TABLE_FLOOR = 1e-3  # of each column's spread
 LEAST_FLOOR = 1e-6  # of the spread; any lower, and rounding would swamp the scores

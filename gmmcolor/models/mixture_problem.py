@@ -1,14 +1,14 @@
 """One EM step for a Gaussian mixture, with the variance floor and the weak prior."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import chain, product
 
 import numpy as np
 
-from gmmcolor.arrays import Bools, Floats, Ints, slices
+from gmmcolor.arrays import Bools, Floats, slices
 from gmmcolor.em.covariance import compose, constrain
 from gmmcolor.em.driver import Fit, Problem, squarem
 from gmmcolor.em.moments import BLOCK_SCORES, Lift, expect, winners
@@ -38,14 +38,15 @@ class MixtureProblem(Problem[Floats]):
     data_covariance: Floats  # in those units
     context: Context
 
-    def start(self, rng: np.random.Generator, attempt: int) -> Floats:
+    def starts(self, rngs: Sequence[np.random.Generator]) -> list[Floats]:
         weights = self.points.weights
-        _, labels = seed_clusters(self._distances, weights, self.k, rng)
-        own = np.where(labels == np.arange(self.k)[:, None], weights, 1e-30)
-        return np.sum([own[:, block] @ self._lifted(block).T for block in self._blocks], axis=0)
-
-    def step(self, parameters: Floats) -> tuple[float, Floats]:
-        return self.steps([parameters])[0]
+        distances = euclidean((self.points.columns - self.center[:, None]) / self.unit[:, None])
+        _, labels = seed_clusters(distances, weights, self.k, rngs)
+        moments = np.zeros((len(rngs), self.k, self._lift.width))
+        for block in self._blocks:
+            own = labels[:, None, block] == np.arange(self.k)[:, None]
+            moments += np.where(own, weights[block], 1e-30) @ self._lifted(block).T
+        return list(moments)
 
     def steps(self, several: Sequence[Floats]) -> list[tuple[float, Floats]]:
         self.context.tick()
@@ -124,8 +125,6 @@ class MixtureProblem(Problem[Floats]):
 
         together = max(BLOCK_SCORES // (self.k * len(self.points)), 1)
         tasks = list(product(slices(len(coefficients), together), self._runs))
-        if len(tasks) == 1:
-            return over(tasks[0])
         scores, moments = np.zeros(len(coefficients)), np.zeros_like(coefficients)
         for (starts, _), sums in zip(tasks, self.context.map(over, tasks), strict=True):
             scores[starts] += sums[0]
@@ -141,10 +140,6 @@ class MixtureProblem(Problem[Floats]):
 
     def _lifted_anew(self, block: slice) -> Floats:
         return self._lift(self.points.columns[:, block], self.center, self.unit)
-
-    @cached_property
-    def _distances(self) -> Callable[[Ints], Floats]:
-        return euclidean((self.points.columns - self.center[:, None]) / self.unit[:, None])
 
     @cached_property
     def _kept(self) -> dict[int, Floats]:

@@ -1,13 +1,14 @@
 """A model as users know it: a mixture, the recipe for its points, and named clusters."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from gmmcolor.arrays import Array, Bytes, Floats, Ints, slices
-from gmmcolor.color.counts import KEY_MASK, distinct_keys, unpack
+from gmmcolor.color.counts import unpack
+from gmmcolor.color.memo import ColorMemo
 from gmmcolor.color.spaces import from_srgb
 from gmmcolor.em.moments import winners
 from gmmcolor.models.density import Density, FitSummary
@@ -85,12 +86,7 @@ class Model:
         """The cluster of each packed color. A color is scored once, and looked up ever after."""
         labels = np.empty(len(keys), np.uint8)
         for block in slices(len(keys), SCORING_BLOCK):
-            own, found = keys[block], labels[block]
-            if self._known_labels.take(own, out=found, mode="clip").min() == 0:
-                unknown = distinct_keys(own[found == 0])
-                self._known_labels[unknown] = 1 + self.predict(self.points(unpack(unknown)))
-                self._known_labels.take(own, out=found, mode="clip")
-        labels -= 1
+            np.subtract(self._labels_from_1(keys[block]), 1, out=labels[block])
         return labels
 
     def color_weights(self, table: Array) -> Floats:
@@ -105,5 +101,6 @@ class Model:
         return weights / weights.sum()
 
     @cached_property
-    def _known_labels(self) -> Bytes:
-        return np.zeros(KEY_MASK + 1, np.uint8)  # label + 1; 0 until the color is first met
+    def _labels_from_1(self) -> ColorMemo:
+        twin = replace(self)  # a reference to `self` would keep the table alive in a cycle
+        return ColorMemo(lambda keys: 1 + twin.predict(twin.points(unpack(keys))), np.uint8)

@@ -1,10 +1,14 @@
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Unpack
+from itertools import count
+from typing import NamedTuple, TypeVar, Unpack
 
 import numpy as np
 from PIL import Image
 
-from gmmcolor.arrays import Bytes, Floats, Ints
+from gmmcolor.arrays import Bytes, Floats
+from gmmcolor.em.moments import winners
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.staging import Output
 from gmmcolor.files.table import Result, Table
@@ -12,23 +16,19 @@ from gmmcolor.files.table_writing import table_format
 from gmmcolor.files.text import cluster_file_name
 from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
+from gmmcolor.images.stacking import Stack
 from gmmcolor.images.writing import save_png
 from gmmcolor.models.layout.geometry import pose_matrix, undo_pose
-from gmmcolor.models.motion.translation import (
-    find_shift,
-    overlap,
-    translate,
-    working_image,
-    working_scale,
-)
+from gmmcolor.models.model import Model
+from gmmcolor.models.motion.reference import Reference
 from gmmcolor.settings import RunOptions
 from gmmcolor.workflows.choices import ModelArgument, as_model
 from gmmcolor.workflows.inputs import InputArgument, Inputs, image_batches
-from gmmcolor.workflows.pipeline import BATCH_BYTES, Images, Job, each_image, with_output_stems
-from gmmcolor.workflows.rows import batch_rows
+from gmmcolor.workflows.pipeline import Images, Job, each_image, with_output_stems
+from gmmcolor.workflows.rows import scored_rows
 from gmmcolor.workflows.run import PathName, Run, table_files
 
-LEAST_MATCH = 0.3  # below this, full-size detail disagrees, and the thumbnail's shift stands
+T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -56,99 +56,89 @@ def align(
         patterns = ["aligned/**/*.png", "stacks/*.png", *table_files(form, "assignments")]
         folder = run.output(output, "align", patterns)
         images = with_output_stems(given.images("align"))
-        sources: list[Source] = []
-        tables, components = [], []
-        for batch in image_batches(run, images, model.recipe):
-            sources += batch.sources or ()
-            tables.append(batch_rows(model, batch))
-            if model.classes is not None:
-                components.append(model.mixture.predict(model.points(batch.features)))
-        if not sources:
-            raise run.nothing_read()
-        rows = Table.concatenate(tables)
-        # A class may have several components, and each has a position of its own.
-        groups = np.concatenate(components) if components else rows["cluster"]
-        aligner, stacks = _Aligner(run, rows, sources, model.recipe.size, folder), {}
-        for group in np.unique(groups).tolist():
-            stack = aligner.stack(np.flatnonzero(groups == group))
-            if stack is not None:
-                stacks[group] = stack
-                if folder:
-                    name = cluster_file_name(group, model.names[model.owners[group]])
-                    save_png(folder.path(f"stacks/{name}.png"), stack)
+        rows, groups = _place(run, model, images)
+        kept, stacks = {}, {}
+        for component, members in sorted(groups.items()):
+            stack = None
+            for row, shift, pixels, layer in _aligned(run, members, model.recipe.size, folder):
+                rows["dx"][row], rows["dy"][row] = shift
+                kept[row], stack = pixels, stack or Stack(*layer.shape[1::-1])
+                stack.add(layer)
+            if stack:
+                stacks[component] = stack.mean()
         if folder:
-            rows.columns["aligned"] = [f"aligned/{source.relative}.png" for source in sources]
+
+            def save(component: int) -> None:
+                name = cluster_file_name(component, model.names[model.owners[component]])
+                save_png(folder.path(f"stacks/{name}.png"), stacks[component])
+
+            list(run.map(save, list(stacks)))
+            names = {m.row: f"aligned/{m.source.relative}.png" for g in groups.values() for m in g}
+            rows.columns["aligned"] = [names[r] if r in kept else None for r in range(len(rows))]
             run.write_tables(folder, form, assignments=rows)
-        kept = [image for _, image in sorted(aligner.kept.items())]
-        return run.finish(Alignment(rows, kept, stacks))
+        pictures = [pixels for _, pixels in sorted(kept.items()) if pixels is not None]
+        return run.finish(Alignment(rows, pictures, stacks))
 
 
-class _Aligner:
-    """Thumbnails place an image to within one of their pixels; its own detail does the rest."""
+class _Member(NamedTuple):
+    """An image, and where its thumbnail says that it sits."""
 
-    def __init__(
-        self, run: Run, rows: Table, sources: list[Source], side: int, folder: Output | None
-    ) -> None:
-        self._run, self._rows, self._side, self._folder = run, rows, side, folder
-        self._sources = [source._replace(size=BATCH_BYTES // 2) for source in sources]
-        self._row_of = {source.relative: row for row, source in enumerate(sources)}
-        self._poses = (rows["turns"] + 4 * rows["flipped"]).tolist()
-        self.kept: dict[int, Bytes] = {}
+    source: Source
+    row: int
+    log_density: float
+    pose: int
+    shift: Floats  # once the pose is undone
 
-    def stack(self, members: Ints) -> Bytes | None:
-        """Align these rows to the most typical of them, and return their mean at its size."""
-        typical = self._sources[members[self._rows["log_density"][members].argmax()]]
-        found = list(each_image(self._run, Images.of([typical]), Job(self._unposed), "aligning"))
-        if not found:
-            return None
-        pixels, self._reference_shift = found[0][0][1]
-        self._size = pixels.shape[1::-1]
-        self._reference = working_image(pixels[..., :3])
-        totals = np.zeros((*pixels.shape[:2], 4), np.float32)
-        images = Images.of([self._sources[row] for row in members])
-        for batch in each_image(self._run, images, Job(self._aligned), "aligning"):
-            for _, layer in batch:
-                opacity = layer[..., 3:].astype(np.float32)
-                totals[..., :3] += layer[..., :3] * opacity
-                totals[..., 3:] += opacity
-        colors = np.rint(totals[..., :3] / np.maximum(totals[..., 3:], 1)).astype(np.uint8)
-        covered = totals[..., 3] > 0
-        return colors if covered.all() else np.dstack([colors, covered * np.uint8(255)])
+    def unposed(self, picture: Picture) -> Image.Image:
+        image = picture.upright()
+        return Image.fromarray(undo_pose(np.asarray(image), self.pose)) if self.pose else image
 
-    def _unposed(self, source: Source, picture: Picture) -> tuple[Bytes, Floats]:
-        """RGBA pixels the cluster's way up, and their shift in that frame."""
-        row = self._row_of[source.relative]
-        pose, shift = self._poses[row], np.array([self._rows["dx"][row], self._rows["dy"][row]])
-        pixels = np.ascontiguousarray(
-            undo_pose(np.asarray(picture.upright().convert("RGBA")), pose)
-        )
-        return pixels, pose_matrix(pose).T @ shift
 
-    def _aligned(self, source: Source, picture: Picture) -> Bytes:
-        """Save or keep one aligned image, and return it at the stack's size."""
-        row, (pixels, shift) = self._row_of[source.relative], self._unposed(source, picture)
-        size = np.array(pixels.shape[1::-1])
-        if size.max() > self._side:
-            to_working = np.array(self._size) / size / working_scale(*self._size)
-            origin = self._reference_shift * size / self._size
-            gray = working_image(self._at_stack_size(pixels[..., :3]))
-            within = 1.5 * max(gray.shape) / self._side
-            found, match, _ = find_shift(
-                gray, self._reference, (shift - origin) * to_working, within
+def _place(run: Run, model: Model, images: Images) -> tuple[Table, dict[int, list[_Member]]]:
+    """The rows, and the images by component: each of a class's has a position of its own."""
+    tables, groups, numbers = [], defaultdict(list), count()
+    for batch in image_batches(run, images, model.recipe):
+        scores = model.mixture.judge(model.points(batch.features))
+        tables.append(scored_rows(model, batch, scores))
+        components = winners(scores.log_joint).tolist()
+        for source, row, component in zip(batch.sources or (), tables[-1], components, strict=True):
+            pose = row["turns"] + 4 * row["flipped"]
+            shift = pose_matrix(pose).T @ np.array([row["dx"], row["dy"]])
+            groups[component].append(
+                _Member(source, next(numbers), row["log_density"], pose, shift)
             )
-            shift = np.rint(origin) + found / to_working if match > LEAST_MATCH else shift
-        shift = np.rint(shift)
-        self._rows["dx"][row], self._rows["dy"][row] = pose_matrix(self._poses[row]) @ shift + 0.0
-        moved, shown = translate(pixels, -shift), np.zeros(pixels.shape[:2], bool)
-        shown[overlap(pixels.shape, shift)] = True
-        moved[..., 3] *= shown
-        if self._folder:
-            save_png(self._folder.path(f"aligned/{source.relative}.png"), moved)
-        else:
-            self.kept[row] = moved
-        return self._at_stack_size(moved)
+    if not tables:
+        raise run.nothing_read()
+    return Table.concatenate(tables), groups
 
-    def _at_stack_size(self, pixels: Bytes) -> Bytes:
-        if pixels.shape[1::-1] == self._size:
-            return pixels
-        return np.asarray(Image.fromarray(pixels).resize(self._size, Image.Resampling.BICUBIC))
+
+def _aligned(
+    run: Run, members: list[_Member], side: int, folder: Output | None
+) -> Iterator[tuple[int, Floats, Bytes | None, Bytes]]:
+    """For each image: its row, its shift, its pixels unless saved, and its layer of the stack."""
+    by_name = {member.source.relative: member for member in members}
+
+    def each(chosen: list[_Member], work: Callable[[_Member, Picture], T]) -> Iterator[T]:
+        job = Job(lambda source, picture: work(by_name[source.relative], picture), batch_files=2)
+        batches = each_image(run, Images.of([m.source for m in chosen]), job, "aligning")
+        return (result for batch in batches for _, result in batch)
+
+    typical = max(members, key=lambda member: member.log_density)
+    read = list(each([typical], lambda own, picture: Reference(own.unposed(picture), own.shift)))
+    if not read:
+        raise GmmcolorError(f"{typical.source.name} changed while it was being read")
+    reference = read[0]
+
+    def move(member: _Member, picture: Picture) -> tuple[int, Floats, Bytes | None, Bytes]:
+        image = member.unposed(picture)
+        shift = np.rint(reference.refine(image, member.shift, side))
+        moved = Image.new("RGBA", image.size)
+        moved.paste(image, (-int(shift[0]), -int(shift[1])))
+        pixels = layer = np.asarray(moved)
+        if folder:
+            save_png(folder.path(f"aligned/{member.source.relative}.png"), pixels)
+        if moved.size != reference.size:
+            layer = np.asarray(moved.resize(reference.size, Image.Resampling.BICUBIC))
+        return member.row, pose_matrix(member.pose) @ shift + 0.0, None if folder else pixels, layer
+
+    return each(members, move)

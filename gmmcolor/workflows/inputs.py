@@ -11,7 +11,7 @@ from PIL import Image
 
 from gmmcolor.arrays import Array
 from gmmcolor.errors import UsageError
-from gmmcolor.files.sheet import Sheet, parse_sheet
+from gmmcolor.files.sheet import Sheet, frame_sheet
 from gmmcolor.files.table import Column
 from gmmcolor.files.table_reading import TABLE_SUFFIXES
 from gmmcolor.images.finding import Found, Source, paths_on_stdin
@@ -87,8 +87,8 @@ class Inputs:
             path = os.fsdecode(item)
             require(path == "-" or os.path.lexists(path), f"{path}: no such file or folder")
             return path
-        if hasattr(item, "to_csv"):
-            return parse_sheet(item.to_csv(index=False), "the data frame")
+        if hasattr(item, "iloc") and item.ndim == 2:
+            return frame_sheet(item)
         if isinstance(item, np.ndarray) and item.ndim == 2:
             return item
         if isinstance(item, np.ndarray):

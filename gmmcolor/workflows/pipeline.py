@@ -73,6 +73,7 @@ class Job(Generic[T]):
     work: Callable[[Source, Picture], T]
     recipe: Recipe = AS_SHOWN  # for its backdrops and `fast`
     accepts_blank: bool = False  # an image with no pixel left
+    batch_files: int = BATCH_FILES  # fewer, where each result is as large as its image
     merges: bool = False  # the values are color tables, and the first of a batch holds their sum
 
     def run(self, max_pixels: int, sources: list[Source]) -> list[Outcome]:
@@ -109,7 +110,7 @@ def each_image(
     def tasks() -> Iterator[list[Source]]:
         for group in images.groups:
             known = memory.recall(group) if memory else [None] * len(group)
-            for batch in _batches(zip(group, known, strict=True), most_bytes):
+            for batch in _batches(zip(group, known, strict=True), most_bytes, job.batch_files):
                 planned.append(batch)
                 unread = [source for source, outcome in batch if outcome is None]
                 yield [_absolute(source) for source in unread] if run.is_remote else unread
@@ -170,14 +171,14 @@ class Memory:
 
 
 def _batches(
-    entries: Iterable[tuple[Source, Outcome | None]], most_bytes: int
+    entries: Iterable[tuple[Source, Outcome | None]], most_bytes: int, most_files: int
 ) -> Iterator[list[tuple[Source, Outcome | None]]]:
     batch, size, unread = [], 0, 0
     for source, known in entries:
         batch.append((source, Outcome(problem=source.problem) if source.problem else known))
         if known is None:
             size, unread = size + source.size, unread + 1
-        if size >= most_bytes or unread >= BATCH_FILES:
+        if size >= most_bytes or unread >= most_files:
             yield batch
             batch, size, unread = [], 0, 0
     if batch:

@@ -6,10 +6,12 @@ from functools import partial
 import numpy as np
 
 from gmmcolor.arrays import Array, Floats, Ints
+from gmmcolor.em.moments import winners
 from gmmcolor.files.table import Column, Table, numbered_columns
 from gmmcolor.files.table_writing import table_format, write_tables
 from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
+from gmmcolor.models.density import Scores
 from gmmcolor.models.model import Model
 from gmmcolor.workflows.inputs import Batch, image_batches
 from gmmcolor.workflows.pipeline import Images, Job, each_image
@@ -35,11 +37,16 @@ def batch_rows(model: Model, batch: Batch, points: Array | None = None) -> Table
     features = batch.features
     if model.recipe.kind == "pixels" and isinstance(features, list):
         return _share_rows(model, batch.names, [model.color_shares(table) for table in features])
-    scores = model.mixture.judge(model.points(features) if points is None else points)
+    points = model.points(features) if points is None else points
+    return scored_rows(model, batch, model.mixture.judge(points))
+
+
+def scored_rows(model: Model, batch: Batch, scores: Scores) -> Table:
+    features = batch.features
     by_component, log_densities = scores.posterior()
     probabilities = model.by_cluster(by_component)
     columns = {
-        **_heading(model, batch.names, probabilities.argmax(axis=0)),
+        **_heading(model, batch.names, winners(probabilities)),
         "probability": probabilities.max(axis=0),
         "log_density": log_densities,
         "outlier": scores.outlier,

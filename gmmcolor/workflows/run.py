@@ -2,9 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from glob import escape
 from pathlib import Path
@@ -23,6 +23,7 @@ from gmmcolor.parallel import dask_executor, usable_cpus
 from gmmcolor.settings import DEFAULT_MAX_PIXELS, Listener, RunOptions, require, require_whole
 
 PathName = str | os.PathLike[str]
+T = TypeVar("T")
 R = TypeVar("R", bound=Result)
 
 EXAMPLES_PER_NOTE = 5
@@ -48,6 +49,7 @@ class Run:
         self._cluster: tuple[Executor, int] | None = None
 
     def __enter__(self) -> "Run":
+        self.cleanup.enter_context(_system_errors())  # first, so that it also covers the commit
         # Our own threads share out the blocks; BLAS's would compete and reorder its sums.
         self.cleanup.enter_context(_prepared_libraries().limit(limits=1, user_api="blas"))
         self.cleanup.enter_context(warnings.catch_warnings())
@@ -58,9 +60,6 @@ class Run:
 
     def __exit__(self, kind: Any, error: BaseException | None, trace: Any) -> None:
         self.cleanup.__exit__(kind, error, trace)
-        if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
-            place = f"{error.filename}: " if error.filename else ""
-            raise GmmcolorError(f"{place}{error.strerror or error}") from error
 
     @property
     def is_remote(self) -> bool:
@@ -68,7 +67,11 @@ class Run:
 
     @property
     def context(self) -> Context:
-        return Context(self.threads.map if self.jobs > 1 else map, self.listener)
+        return Context(self.map, self.listener)
+
+    def map(self, function: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
+        """In order, and on the threads if there is anything to share."""
+        return (self.threads.map if min(self.jobs, len(items)) > 1 else map)(function, items)
 
     def workers(self) -> tuple[Executor, int]:
         """Where per-image work runs, and on how many threads."""
@@ -141,6 +144,17 @@ class Run:
 
 def table_files(form: str, *names: str) -> list[str]:
     return [f"{name}.{form}" for name in (*names, "skipped")]
+
+
+@contextmanager
+def _system_errors() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        name = error.filename2 or error.filename
+        raise GmmcolorError(f"{name}: " * bool(name) + f"{error.strerror or error}") from error
 
 
 @cache

@@ -6,8 +6,11 @@ from gmmcolor.em.driver import Problem, climb, search, squarem
 class TwoHills(Problem):
     """Each step closes a tenth of the way to the nearer of two hills; the right one is higher."""
 
-    def start(self, rng, attempt):
-        return np.array([3.0 if attempt == 2 else -3.0])
+    def starts(self, rngs):
+        return [np.array([3.0 if attempt == 2 else -3.0]) for attempt in range(len(rngs))]
+
+    def steps(self, several):
+        return list(map(self.step, several))
 
     def step(self, x):
         top = np.sign(x)

@@ -44,7 +44,7 @@ def test_no_cache_neither_reads_nor_writes(samples, decoded, cli):
 
 
 def test_a_stopped_run_resumes(samples, decoded, monkeypatch):
-    monkeypatch.setattr(pipeline, "BATCH_FILES", 1)
+    monkeypatch.setattr(pipeline, "BATCH_BYTES", 1)
     seen = []
 
     def stop_halfway(rows):

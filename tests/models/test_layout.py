@@ -46,7 +46,7 @@ def test_plain_em_never_lowers_the_score(settings, noise):
     mixture = replace(truth, means=truth.means * 0.05, variances=np.full_like(truth.variances, 0.2))
     scores = []
     for _ in range(25):
-        score, mixture = problem.step(mixture)
+        [(score, mixture)] = problem.steps([mixture])
         scores.append(score)
     assert np.diff(scores).min() > -1e-9
     assert scores[-1] > scores[0] + 5

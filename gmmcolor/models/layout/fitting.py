@@ -145,7 +145,7 @@ def _held_out_scores(problem: LayoutProblem, mixture: LayoutMixture) -> Iterator
     count = min(FOLDS, len(problem.rows))
     step = count * (len(problem.rows) // (FOLDS * START_ROWS) + 1)  # a large set needs only a part
     folds = [slice(fold, None, step) for fold in range(count)]
-    sums = [problem.subset(fold).sums(mixture) for fold in folds]
+    sums = [problem.subset(fold).sums([mixture])[0] for fold in folds]
     for index, fold in enumerate(folds):
         others = sums[:index] + sums[index + 1 :] or sums
         trained = maximize(mixture, reduce(add, others), problem.constraints)

@@ -1,12 +1,14 @@
 """One EM step of a layout model, over blocks of rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
+from itertools import islice, product
 from operator import add
 
 import numpy as np
 
-from gmmcolor.arrays import Array, Floats
+from gmmcolor.arrays import Array, Floats, slices
 from gmmcolor.em.driver import Problem, squarem
 from gmmcolor.em.points import Points
 from gmmcolor.models.context import TABLE_FLOOR, Context, least_sd
@@ -35,25 +37,24 @@ class LayoutProblem(Problem[LayoutMixture]):
     constraints: Constraints
     context: Context
 
-    def start(self, rng: np.random.Generator, attempt: int) -> LayoutMixture:
-        # Band-passing finds shifts but discards mean color, so every other start goes without.
-        band_passed = self.geometry.shift > 0 and attempt % 2 == 0
-        return first_guess(
-            self.entered(slice(None)),
-            self.weights,
-            self.geometry,
-            self.k,
-            self.rank,
-            self.constraints,
-            rng,
-            band_passed,
+    def starts(self, rngs: Sequence[np.random.Generator]) -> list[LayoutMixture]:
+        rows, shifts = self.entered(slice(None)), self.geometry.shift > 0
+        guess = partial(
+            first_guess, rows, self.weights, self.geometry, self.k, self.rank, self.constraints
         )
+        # Band-passing finds shifts but discards mean color, so every other start goes without.
+        band_passed = [shifts and attempt % 2 == 0 for attempt in range(len(rngs))]
+        small = rows.nbytes * len(self.geometry.poses) <= KEPT_BYTES  # each start holds its spectra
+        pairs = list(zip(rngs, band_passed, strict=True))
+        return list((self.context.map if small else map)(lambda pair: guess(*pair), pairs))
 
-    def step(self, parameters: LayoutMixture) -> tuple[float, LayoutMixture]:
+    def steps(self, several: Sequence[LayoutMixture]) -> list[tuple[float, LayoutMixture]]:
+        def finish(pair: tuple[LayoutMixture, Sums]) -> tuple[float, LayoutMixture]:
+            score = pair[1].log_likelihood / self.weights.sum() - np.log(self.unit).sum()
+            return float(score), maximize(*pair, self.constraints)
+
         self.context.tick()
-        sums = self.sums(parameters)
-        score = sums.log_likelihood / self.weights.sum() - np.log(self.unit).sum()
-        return float(score), maximize(parameters, sums, self.constraints)
+        return list(self.context.map(finish, list(zip(several, self.sums(several), strict=True))))
 
     def extrapolate(
         self, path: tuple[LayoutMixture, LayoutMixture, LayoutMixture], reach: float
@@ -71,13 +72,13 @@ class LayoutProblem(Problem[LayoutMixture]):
     def is_complete(self, parameters: LayoutMixture) -> bool:
         return bool(parameters.weights.min() * self.weights.sum() > self.weights.min() / 2)
 
-    def sums(self, mixture: LayoutMixture) -> Sums:
-        def over(blocks: list[slice]) -> Sums:
-            return reduce(add, (expect(mixture, self.spectra(b), self.weights[b]) for b in blocks))
+    def sums(self, mixtures: Sequence[LayoutMixture]) -> list[Sums]:
+        def over(task: tuple[LayoutMixture, list[slice]]) -> Sums:
+            return reduce(add, (expect(task[0], self.spectra(b), self.weights[b]) for b in task[1]))
 
-        blocks = self.blocks
-        tasks = [blocks[n : n + BLOCKS_PER_TASK] for n in range(0, len(blocks), BLOCKS_PER_TASK)]
-        return over(blocks) if len(tasks) == 1 else reduce(add, self.context.map(over, tasks))
+        runs = [self.blocks[run] for run in slices(len(self.blocks), BLOCKS_PER_TASK)]
+        parts = iter(self.context.map(over, list(product(mixtures, runs))))
+        return [reduce(add, islice(parts, len(runs))) for _ in mixtures]
 
     def entered(self, which: slice) -> Floats:
         return (as_floats(self.rows[which], self.geometry) - self.center) / self.unit
@@ -97,7 +98,7 @@ class LayoutProblem(Problem[LayoutMixture]):
         windows = self.geometry.windows
         numbers = windows.frequencies * max(2 * windows.channels, self.k * (1 + self.rank))
         size = max(max(BLOCK_BYTES // (16 * numbers), 16) // len(self.geometry.poses), 1)
-        return [slice(start, start + size) for start in range(0, len(self.rows), size)]
+        return slices(len(self.rows), size)
 
     @cached_property
     def _kept(self) -> dict[int, Array]:

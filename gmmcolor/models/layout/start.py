@@ -126,8 +126,8 @@ def _seed(
             best[:, which] = scores.reshape(len(chosen), -1, len(which)).max(axis=1)
         return best.max(axis=1, keepdims=True) - best
 
-    seeds, _ = seed_clusters(distances_to, weights, k, rng, SEED_CANDIDATES)
-    return image_canvases(rows[seeds], geometry)
+    seeds, _ = seed_clusters(distances_to, weights, k, [rng], SEED_CANDIDATES)
+    return image_canvases(rows[seeds[0]], geometry)
 
 
 def recenter(means: Floats, usage: Floats, geometry: Geometry) -> Floats:

@@ -1,5 +1,6 @@
 """Split a clip into shots, and group the shots into scenes, with a transformed HMM."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -54,9 +55,12 @@ class ChainProblem(Problem[LayoutMixture]):
     constraints: Constraints
     context: Context
 
-    def start(self, rng: np.random.Generator, attempt: int) -> LayoutMixture:
+    def starts(self, rngs: Sequence[np.random.Generator]) -> list[LayoutMixture]:
         seeds = _centered(self.thumbnails[self.seeds])
-        return flat_mixture(GEOMETRY, image_canvases(seeds, GEOMETRY), 0.01)
+        return [flat_mixture(GEOMETRY, image_canvases(seeds, GEOMETRY), 0.01)]
+
+    def steps(self, several: Sequence[LayoutMixture]) -> list[tuple[float, LayoutMixture]]:
+        return [self.step(parameters) for parameters in several]
 
     def step(self, parameters: LayoutMixture) -> tuple[float, LayoutMixture]:
         def over(start: int) -> Sums:

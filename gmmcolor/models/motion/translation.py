@@ -66,12 +66,13 @@ def working_scale(height: int, width: int) -> int:
     return math.ceil(math.sqrt(height * width / WORKING_PIXELS))
 
 
-def working_image(rgb: Bytes) -> Floats:
+def working_image(rgb: Bytes | Image.Image) -> Floats:
     """Smoothed gray, at 1 / `working_scale` of the size."""
-    scale = working_scale(*rgb.shape[:2])
-    gray = Image.fromarray(rgb).convert("L", (1 / 3, 1 / 3, 1 / 3, 0))  # the mix with least noise
-    box = (0, 0, max(gray.width // scale * scale, 1), max(gray.height // scale * scale, 1))
-    smooth = np.asarray(gray.reduce(scale, box), np.float32)
+    image = rgb if isinstance(rgb, Image.Image) else Image.fromarray(rgb)
+    scale = working_scale(*image.size)
+    box = (0, 0, max(image.width // scale * scale, 1), max(image.height // scale * scale, 1))
+    small = image.reduce(scale, box).convert("RGB")
+    smooth = np.asarray(small.convert("L", (1 / 3, 1 / 3, 1 / 3, 0)), np.float32)  # least noisy mix
     for view in (smooth, smooth.T) * 2:  # a binomial blur, with a standard deviation of 1
         view[1:-1] = (view[:-2] + view[2:]) * 0.25 + view[1:-1] * 0.5
     return smooth

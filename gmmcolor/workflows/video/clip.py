@@ -20,7 +20,7 @@ from gmmcolor.images.video import VideoFile
 from gmmcolor.parallel import ordered_map
 from gmmcolor.settings import require
 from gmmcolor.workflows.inputs import Input, Inputs
-from gmmcolor.workflows.pipeline import BATCH_BYTES, Images, Job, each_image
+from gmmcolor.workflows.pipeline import Images, Job, each_image
 from gmmcolor.workflows.run import Run
 
 ClipArgument = Input | Iterable[Input]
@@ -29,7 +29,7 @@ Prepared = tuple[int, Bytes, T]  # a frame's number, its pixels, and what was ma
 
 DEFAULT_FPS = 25
 LEAST_SIDE = 16
-VIDEO_BATCH = 4
+FRAMES_AT_ONCE = 4
 
 
 class Clip:
@@ -93,10 +93,9 @@ class Clip:
             return int(source.relative), pixels, prepare(pixels)
 
         wanted = self.numbers or range(len(self._sources))
-        sources = [
-            self._sources[n]._replace(relative=str(n), size=BATCH_BYTES // 3) for n in wanted
-        ]
-        for batch in each_image(self._run, Images.of(sources), Job(work), task):
+        sources = [self._sources[n]._replace(relative=str(n)) for n in wanted]
+        job = Job(work, batch_files=FRAMES_AT_ONCE)
+        for batch in each_image(self._run, Images.of(sources), job, task):
             yield from (frame for _, frame in batch)
 
     def _video_frames(self, task: str, prepare: Callable[[Bytes], T]) -> Iterator[Prepared[T]]:
@@ -105,7 +104,7 @@ class Clip:
 
         assert self._video is not None
         run, decoded = self._run, enumerate(self._video.frames())
-        batches = iter(lambda: list(islice(decoded, VIDEO_BATCH)), [])
+        batches = iter(lambda: list(islice(decoded, FRAMES_AT_ONCE)), [])
         for batch in ordered_map(run.threads, work, batches, run.jobs + 1):
             for number, pixels, prepared in batch:
                 run.listener.progress(task, number, self._video.count)

@@ -121,7 +121,7 @@ def _denoised(run: Run, clip: Clip, camera: Camera) -> Frames:
     for chunk in _chunks(camera, camera.track(), clip.shape):
         for view in np.unique(camera.views[list(chunk)]):
             own = [index for index in chunk if camera.views[index] == view]
-            cleaned = denoise_frames([chunk[i] for i in own], camera.shifts[own], run.context.map)
+            cleaned = denoise_frames([chunk[i] for i in own], camera.shifts[own], run.map)
             chunk.update(zip(own, cleaned, strict=True))
         yield from ((clip.numbers[index], pixels) for index, pixels in chunk.items())
 
