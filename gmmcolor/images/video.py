@@ -119,19 +119,25 @@ def write_video(
 ) -> None:
     """H.264 that any player shows. An odd width or height gains one repeated pixel."""
     av = _av("--video")
+    reformatter = av.video.reformatter.VideoReformatter()
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", fps, options={"crf": "16", "preset": "veryfast"})
         codec = stream.codec_context
+        codec.thread_type = "FRAME"
         codec.pix_fmt, codec.color_range = "yuv420p", LIMITED_RANGE
         codec.colorspace, codec.color_primaries, codec.color_trc = BT709, BT709, SRGB_CURVE
         if pixel_aspect:
             codec.sample_aspect_ratio = pixel_aspect
         for number, pixels in frames:
-            even = np.pad(pixels, [(0, n % 2) for n in pixels.shape[:2]] + [(0, 0)], "edge")
+            margins = [(0, length % 2) for length in pixels.shape[:2]] + [(0, 0)]
+            even = np.pad(pixels, margins, "edge") if np.any(margins) else pixels
             if not codec.is_open:
                 codec.height, codec.width = even.shape[:2]
-            frame = av.VideoFrame.from_ndarray(even, "rgb24").reformat(
-                format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG"
+            frame = reformatter.reformat(
+                av.VideoFrame.from_ndarray(even, "rgb24"),
+                format="yuv420p",
+                dst_colorspace="ITU709",
+                dst_color_range="MPEG",
             )
             frame.pts, frame.time_base = number, 1 / fps
             container.mux(stream.encode(frame))

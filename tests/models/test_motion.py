@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from gmmcolor.models.motion.chain import forward_backward, step_matrix
+from gmmcolor.models.motion.resampling import translate
 from gmmcolor.models.motion.scenes import shifted_differences
 from gmmcolor.models.motion.tracking import intended_path
-from gmmcolor.models.motion.translation import find_shift, translate, working_image
+from gmmcolor.models.motion.translation import find_shift, working_image
 from tests.oracles import chain_by_listing
 
 

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from gmmcolor.arrays import Bytes, Floats
 from gmmcolor.models.context import OrderedMap
-from gmmcolor.models.motion.translation import translate
+from gmmcolor.models.motion.resampling import translate
 
 WINDOW = 5
 MEDIAN_FRAMES = 15
@@ -28,18 +28,18 @@ def denoise_frames(frames: Sequence[Bytes], shifts: Floats, map: OrderedMap) -> 
 
     rough = _median(aligned, windows, shape)
     noise = _noise_level(frames, aligned, rough, windows)
-    totals, weights = np.zeros(shape, np.float32), np.zeros(shape[:2], np.float32)
+    totals, weights = np.zeros((3, *shape[:2]), np.float32), np.zeros(shape[:2], np.float32)
     compared = map(lambda t: _compare(aligned[t], rough[windows[t]], noise * 1.1), each)
     for window, (residuals, moving) in zip(windows, compared, strict=True):
-        totals[window] += residuals * (1 - moving[..., None])
+        totals[:, *window] += residuals * (1 - moving)
         weights[window] += 1 - moving
-    background = _bytes(rough + totals / np.maximum(weights, 1e-3)[..., None])
+    background = _changed(rough, totals / np.maximum(weights, 1e-3))
 
     def restore(t: int) -> Bytes:
         residuals, moving = _compare(
             frames[t], translate(background[windows[t]], fractions[t]), noise
         )
-        return _bytes(frames[t] - residuals * (1 - moving[..., None]))
+        return _changed(frames[t], residuals * (moving - 1))
 
     return list(map(restore, each))
 
@@ -79,15 +79,19 @@ def _noise_level(
 
 
 def _compare(frame: Bytes, background: Bytes, noise: float) -> tuple[Floats, Floats]:
-    """Residuals (H, W, 3) less any overall change of light, and the belief (H, W) in motion."""
-    residuals = frame.astype(np.float32) - background
-    residuals -= np.median(residuals[::4, ::4], axis=(0, 1))
-    planes = np.moveaxis(residuals, 2, 0) / np.float32(noise)
+    """Residuals (3, H, W) less any overall change of light, and the belief (H, W) in motion."""
+    residuals = np.moveaxis(frame.astype(np.int16) - background, 2, 0).astype(np.float32, order="C")
+    residuals -= np.median(residuals[:, ::8, ::8], axis=(1, 2), keepdims=True)
+    planes = residuals / np.float32(noise)
     # Two chi-squared tests over a window: for a patch of another color, and of another texture.
     drift = np.square(ndimage.uniform_filter(planes, WINDOW, axes=(1, 2))).sum(axis=0) * WINDOW**2
     energy = ndimage.uniform_filter(np.square(planes).mean(axis=0), 3)
     return residuals, np.maximum((drift - 18) / 14, (energy - 2.1) / 0.8).clip(0, 1)
 
 
-def _bytes(values: Floats) -> Bytes:
-    return np.rint(values).clip(0, 255).astype(np.uint8)
+def _changed(pixels: Bytes, changes: Floats) -> Bytes:
+    """Pixels (H, W, 3) plus changes (3, H, W)."""
+    result = np.empty(pixels.shape, np.uint8)
+    for channel, change in enumerate(changes):
+        result[..., channel] = np.rint(change + pixels[..., channel]).clip(0, 255)
+    return result

@@ -1,4 +1,4 @@
-"""Move pictures, and measure how far one has moved, to a fraction of a pixel.
+"""Measure how far a picture has moved, to a fraction of a pixel.
 
 A shift is (right, down): how far the content of a frame sits from where it is in the reference.
 """
@@ -15,7 +15,6 @@ from gmmcolor.arrays import Array, Bytes, Floats
 WORKING_PIXELS = 200_000
 COARSEST_PIXELS = 9_000
 FITTED_POINTS = 24_000
-WHOLE_WITHIN = 0.03  # a shift this near to whole pixels is made without resampling
 REACH = 0.35  # of the frame: the largest shift searched
 MARGIN = 2  # pixels at the edge that blurring has tainted
 PATCH = 8  # pixels
@@ -27,27 +26,6 @@ class Found(NamedTuple):
     shift: Floats
     match: float  # the correlation of their detail: 1 at best, 0 by chance
     support: float  # the agreement that a third of the frame reaches; a lone object has none
-
-
-def translate(pixels: Bytes, shift: Floats) -> Bytes:
-    """Move the content right and down. Edges repeat to fill what is uncovered."""
-    height, width = pixels.shape[:2]
-    whole = np.rint(shift).astype(int)
-    fraction = np.where(np.abs(shift - whole) < WHOLE_WITHIN, 0, shift - whole)
-    pad = 4 if fraction.any() else 0
-    moved = pixels
-    for axis, (length, by) in enumerate(zip((height, width), whole[::-1], strict=True)):
-        by = int(np.clip(by, 1 - length, length - 1))
-        before, after = pad + by, pad - by
-        kept = np.s_[max(-before, 0) : length + min(after, 0)]
-        margins = [(0, 0)] * pixels.ndim
-        margins[axis] = (max(before, 0), max(after, 0))
-        moved = np.pad(moved[:, kept] if axis else moved[kept], margins, mode="edge")
-    if not pad:
-        return moved
-    x, y = pad - fraction
-    box = (x, y, x + width, y + height)
-    return np.asarray(Image.fromarray(moved).resize((width, height), Image.Resampling.LANCZOS, box))
 
 
 def overlap(shape: tuple[int, ...], shift: Array, margin: int = 0) -> tuple[slice, slice]:
@@ -71,7 +49,8 @@ def working_image(rgb: Bytes | Image.Image) -> Floats:
     image = rgb if isinstance(rgb, Image.Image) else Image.fromarray(rgb)
     scale = working_scale(*image.size)
     box = (0, 0, max(image.width // scale * scale, 1), max(image.height // scale * scale, 1))
-    small = image.reduce(scale, box).convert("RGB")
+    small = image.reduce(scale, box) if scale > 1 else image
+    small = small if small.mode == "RGB" else small.convert("RGB")
     smooth = np.asarray(small.convert("L", (1 / 3, 1 / 3, 1 / 3, 0)), np.float32)  # least noisy mix
     for view in (smooth, smooth.T) * 2:  # a binomial blur, with a standard deviation of 1
         view[1:-1] = (view[:-2] + view[2:]) * 0.25 + view[1:-1] * 0.5

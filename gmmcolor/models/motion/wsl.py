@@ -11,7 +11,8 @@ import numpy as np
 from scipy import ndimage
 
 from gmmcolor.arrays import Bools, Bytes, Floats, Ints
-from gmmcolor.models.motion.translation import overlap, translate
+from gmmcolor.models.motion.resampling import translate
+from gmmcolor.models.motion.translation import overlap
 
 MODES = 3
 HALF_LIFE = 100  # frames
@@ -111,7 +112,7 @@ class Background:
         previous[:] = colors
 
         # Where no stable mode owns the color, it replaces the lightest.
-        y, x = np.nonzero(unstable > total / 2)
+        y, x = np.divmod(np.flatnonzero(unstable > total / 2), total.shape[1])
         lightest = weights[:, y, x].argmin(axis=0)
         weights[lightest, y, x], variances[lightest, y, x] = rate[y, x], NEW_SD**2
         means[lightest, :, y, x] = colors[:, y, x].T

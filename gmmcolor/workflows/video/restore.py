@@ -13,8 +13,8 @@ from gmmcolor.files.table_writing import table_format
 from gmmcolor.images.video import require_video_output, write_video
 from gmmcolor.images.writing import save_png
 from gmmcolor.models.motion.denoising import denoise_frames
+from gmmcolor.models.motion.resampling import translate
 from gmmcolor.models.motion.tracking import intended_path
-from gmmcolor.models.motion.translation import translate
 from gmmcolor.parallel import ordered_map
 from gmmcolor.settings import RunOptions, require
 from gmmcolor.workflows.run import PathName, Run, table_files
