@@ -10,7 +10,6 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 
 from gmmcolor.errors import GmmcolorError
@@ -45,6 +44,8 @@ class Sheet:
 
 
 def read_sheet(path: str) -> Sheet:
+    import charset_normalizer
+
     encodings = ["utf_8", "utf_16", "cp1252"]
     decoded = charset_normalizer.from_bytes(
         Path(path).read_bytes(), threshold=10, cp_isolation=encodings, preemptive_behaviour=False

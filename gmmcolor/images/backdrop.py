@@ -1,13 +1,12 @@
 """Leave a backdrop out of a picture, by making it transparent."""
 
 from dataclasses import replace
-from functools import reduce
-from itertools import product
 
 import numpy as np
 from PIL import Image, ImageColor
 
-from gmmcolor.arrays import Array, Bools, Bytes
+from gmmcolor.arrays import Array, Bools, Bytes, slices
+from gmmcolor.color.counts import PIXEL
 from gmmcolor.errors import UsageError
 from gmmcolor.images.picture import STRIP_PIXELS, Picture, strip_rows
 
@@ -17,6 +16,7 @@ FRINGE = 2  # pixels over which an edge may blend into the backdrop
 SMOOTHING = 2  # pixels
 RIM = 8  # pixels into an object that JPEG's ringing reaches
 RINGING = 36  # levels; neighbors that differ by more are not averaged
+AVERAGED_AT_ONCE = 4000
 
 
 def parse_backdrop(text: str) -> str:
@@ -56,17 +56,20 @@ def _clear(rgba: Bytes, backdrop: str) -> None:
         near = int(np.clip(3 * np.median(color_distance(edge, color)), NEAR, WIDEST_NEAR))
     else:
         color, near = np.frombuffer(bytes.fromhex(backdrop[1:]), np.uint8), NEAR
-    outside = _distances(rgba, color) <= near
+    distance = _distances(rgba, color)
+    outside = distance <= near
     if backdrop == "border":
         _keep_connected_to_edge(outside)
-    distance = _distances(rgba, color)  # made again, since the search above needs the memory
     reach = 2 * RIM + FRINGE
-    for rows in strip_rows(width, height, 4 * STRIP_PIXELS):
+    for rows in strip_rows(width, height, 2 * STRIP_PIXELS):
         top = max(rows.start - reach, 0)
         context = slice(top, rows.stop + reach)
-        strip = rgba[context].copy()
-        _trim(strip, outside[context], distance[context])
-        rgba[rows] = strip[rows.start - top : rows.stop - top]
+        if outside[context].all():
+            rgba[rows, :, 3] = 0
+        elif outside[context].any():
+            strip = rgba[context].copy()
+            _trim(strip, outside[context], distance[context])
+            rgba[rows] = strip[rows.start - top : rows.stop - top]
 
 
 def _distances(rgba: Bytes, color: Bytes) -> Bytes:
@@ -83,12 +86,14 @@ def _edge(plane: Array) -> Array:
 
 def color_distance(pixels: Bytes, color: Bytes) -> Bytes:
     """The largest difference in any channel."""
-    channels = (np.ascontiguousarray(pixels[..., index]) for index in range(3))
-    gaps = [
-        np.maximum(channel, level) - np.minimum(channel, level)
-        for channel, level in zip(channels, color, strict=True)
-    ]
-    return np.maximum(np.maximum(gaps[0], gaps[1]), gaps[2])
+    distance = np.zeros(pixels.shape[:-1], np.uint8)
+    for index, level in enumerate(color):
+        channel = np.ascontiguousarray(pixels[..., index])
+        levels = np.full(channel.shape[-1], level)  # NumPy is ten times as slow with a scalar
+        np.maximum(
+            distance, np.maximum(channel, levels) - np.minimum(channel, levels), out=distance
+        )
+    return distance
 
 
 def _keep_connected_to_edge(mask: Bools) -> None:
@@ -101,7 +106,7 @@ def _keep_connected_to_edge(mask: Bools) -> None:
     touches = np.zeros(count + 1, bool)
     touches[_edge(regions)] = True
     for rows in strip_rows(*mask.shape[::-1]):
-        mask[rows] &= touches[regions[rows]]
+        mask[rows] &= touches.take(regions[rows])
 
 
 def _trim(rgba: Bytes, outside: Bools, distance: Bytes) -> None:
@@ -127,18 +132,21 @@ def _trim(rgba: Bytes, outside: Bools, distance: Bytes) -> None:
 
 def _average(rgba: Bytes, where: Bools, sources: Bools, most: int) -> None:
     """Give pixels the mean of the `sources` near them that differ by at most this much."""
-    flat, width, places = rgba.reshape(-1, 4), rgba.shape[1], np.flatnonzero(where)
-    own = flat[places, :3].astype(np.int16)
-    totals, counts = np.zeros_like(own), np.zeros(len(places), np.int16)
-    for down, across in product(range(-SMOOTHING, SMOOTHING + 1), repeat=2):
-        neighbors = places + down * width + across
-        other = flat.take(neighbors, axis=0, mode="clip")[:, :3]
-        like = reduce(np.maximum, np.abs(other - own).T) <= most
-        like &= sources.take(neighbors, mode="clip")
-        totals += other * like[:, None]
-        counts += like
-    found = counts > 0
-    flat[places[found], :3] = np.rint(totals[found] / counts[found, None])
+    flat, width, places = rgba.view(PIXEL).ravel(), rgba.shape[1], np.flatnonzero(where)
+    steps = np.arange(-SMOOTHING, SMOOTHING + 1)
+    neighbors = (steps[:, None] * width + steps).reshape(-1, 1)
+    means = flat[places].view(np.uint8).reshape(-1, 4)
+    for block in slices(len(places), AVERAGED_AT_ONCE):
+        around = neighbors + places[block]
+        pixels, like = flat.take(around, mode="clip"), sources.take(around, mode="clip")
+        channels = [(pixels >> 8 * index).astype(np.uint8).astype(np.int16) for index in range(3)]
+        for channel in channels:
+            like &= np.abs(channel - channel[len(channel) // 2]) <= most
+        counts = like.sum(axis=0, dtype=np.int16)
+        for index, channel in enumerate(channels):
+            mean = (channel * like).sum(axis=0, dtype=np.int16) / np.maximum(counts, 1)
+            np.copyto(means[block, index], np.rint(mean), "unsafe", counts > 0)
+    flat[places] = means.view(PIXEL)[:, 0]
 
 
 def _local_maximum(plane: Array, radius: int) -> Array:

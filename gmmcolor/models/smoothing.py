@@ -6,6 +6,7 @@ that it finds, each pixel's own color has the last word.
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from PIL import Image, ImageFilter
@@ -79,29 +80,39 @@ def _cell_means(planes: Floats, side: int) -> Floats:
 def _relax(evidence: Floats, guide: Floats) -> Floats:
     """Beliefs (K, h, w) that sum to 1 in each cell."""
     cost = BOUNDARY_COST * min(math.sqrt(evidence[0].size / CELLS), 1)
+    gains = evidence.reshape(len(evidence), -1) / (2 * cost)
+    beliefs = (gains == gains.max(axis=0)).astype(np.float32)
+    beliefs /= beliefs.sum(axis=0)
+    ahead, moved, level = beliefs / 8, np.empty_like(beliefs), np.zeros_like(beliefs[0])
+    links = [
+        (step, -limit, limit, np.zeros((len(gains), len(limit)), np.float32))
+        for step, limit in _flow_limits(guide)
+    ]
+    for _ in range(STEPS):
+        for label, own in enumerate(moved):  # a class at a time, and in place, to stay in the cache
+            np.add(beliefs[label], gains[label], out=own)
+            for step, least, most, flows in links:
+                flow = flows[label]
+                flow += ahead[label, step:] - ahead[label, :-step]
+                np.minimum(np.maximum(flow, least, out=flow), most, out=flow)
+                own[:-step] += flow
+                own[step:] -= flow
+        # One Newton step toward the level that projects onto the simplex; it carries over.
+        level = np.minimum(level, moved.max(axis=0) - 1 / len(moved))
+        count = (moved > level).view(np.uint8).sum(axis=0, dtype=np.uint8)
+        level += (sum(np.maximum(own, level) - level for own in moved) - 1) / count
+        for label, own in enumerate(moved):
+            (own - level).clip(0, 1, out=own)
+            np.multiply(own + own - beliefs[label], 1 / 8, out=ahead[label])
+        beliefs, moved = moved, beliefs
+    return beliefs.reshape(evidence.shape)
+
+
+def _flow_limits(guide: Floats) -> Iterator[tuple[int, Floats]]:
+    """For the cell below, and the next: how far it is in the flat grid, and each link's limit."""
     contrasts = [np.square(np.diff(guide, axis=axis)).sum(axis=2) for axis in (0, 1)]
     typical = 2 * float(sum(c.sum() for c in contrasts)) / max(sum(c.size for c in contrasts), 1)
-    limits = [cost * (EDGE_COST + np.exp(-c / (typical + 1))) for c in contrasts]
-
-    beliefs = (evidence == evidence.max(axis=0)).astype(np.float32)
-    beliefs /= beliefs.sum(axis=0)
-    ahead, level = beliefs, np.zeros_like(beliefs[0])
-    down, right = (np.zeros_like(np.diff(beliefs, axis=axis)) for axis in (1, 2))
-    for _ in range(STEPS):
-        for flow, limit, axis in ((down, limits[0], 1), (right, limits[1], 2)):
-            flow += cost / 4 * np.diff(ahead, axis=axis)
-            np.minimum(np.maximum(flow, -limit, out=flow), limit, out=flow)
-        push = evidence.copy()
-        push[:, :-1] += down
-        push[:, 1:] -= down
-        push[:, :, :-1] += right
-        push[:, :, 1:] -= right
-        moved = beliefs + push / (2 * cost)
-        # One Newton step toward the level that projects onto the simplex; it carries over.
-        top = moved.max(axis=0)
-        level = np.minimum(level, top - 1 / len(moved))
-        above = moved > level
-        level = ((moved * above).sum(axis=0) - 1) / above.sum(axis=0, dtype=np.float32)
-        projected = (moved - level).clip(0, 1)
-        ahead, beliefs = 2 * projected - beliefs, projected
-    return beliefs
+    for step, contrast in zip((guide.shape[1], 1), contrasts, strict=True):
+        limits = np.zeros(guide.shape[:2], np.float32)  # a row's end has no link to the next row
+        limits[*map(slice, contrast.shape)] = (EDGE_COST + np.exp(-contrast / (typical + 1))) / 2
+        yield step, limits.ravel()[:-step]

@@ -1,5 +1,6 @@
 """Average aligned frames wherever nothing moves. Moving things keep their own pixels."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from gmmcolor.models.motion.resampling import translate
 
 WINDOW = 5
 MEDIAN_FRAMES = 15
+LIGHT_SAMPLES = 5000  # pixels that judge a frame's overall light
 
 
 def denoise_frames(frames: Sequence[Bytes], shifts: Floats, map: OrderedMap) -> list[Bytes]:
@@ -81,7 +83,8 @@ def _noise_level(
 def _compare(frame: Bytes, background: Bytes, noise: float) -> tuple[Floats, Floats]:
     """Residuals (3, H, W) less any overall change of light, and the belief (H, W) in motion."""
     residuals = np.moveaxis(frame.astype(np.int16) - background, 2, 0).astype(np.float32, order="C")
-    residuals -= np.median(residuals[:, ::8, ::8], axis=(1, 2), keepdims=True)
+    step = math.isqrt(residuals[0].size // LIGHT_SAMPLES) + 1
+    residuals -= np.median(residuals[:, ::step, ::step], axis=(1, 2), keepdims=True)
     planes = residuals / np.float32(noise)
     # Two chi-squared tests over a window: for a patch of another color, and of another texture.
     drift = np.square(ndimage.uniform_filter(planes, WINDOW, axes=(1, 2))).sum(axis=0) * WINDOW**2
