@@ -9,7 +9,7 @@ from PIL import Image
 from gmmcolor.arrays import Array, Bytes, Floats, Ints, slices
 from gmmcolor.color import counts
 from gmmcolor.errors import UnreadableImage
-from gmmcolor.images.profiles import color_converter, convert_colors
+from gmmcolor.images.transforms import color_converter, convert_colors
 
 STRIP_PIXELS = 1 << 20  # work goes by strips, so that a large image is never copied whole
 

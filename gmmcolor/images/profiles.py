@@ -1,35 +1,30 @@
 """The one place that decides which color space a file declares. Every space becomes ICC."""
 
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 
-from gmmcolor.arrays import Array, Ints
-from gmmcolor.color.counts import ALPHA_MASK, PIXEL, pack, unpack
-from gmmcolor.color.memo import ColorMemo
-from gmmcolor.color.spaces import srgb_to_linear
 from gmmcolor.errors import UnreadableImage
+from gmmcolor.images.transforms import D65, SRGB, apply_profile, builtin_profile, rgb_profile
 
 Chromaticities = tuple[float, ...]  # x and y of white, red, green and blue
 
-_D65 = (0.3127, 0.3290)
-_SRGB = (*_D65, 0.64, 0.33, 0.30, 0.60, 0.15, 0.06)
-_ADOBE_RGB = (*_D65, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06)
-_SMPTE_170 = (*_D65, 0.63, 0.34, 0.31, 0.595, 0.155, 0.07)
+_ADOBE_RGB = (*D65, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06)
+_SMPTE_170 = (*D65, 0.63, 0.34, 0.31, 0.595, 0.155, 0.07)
 _P3 = (0.68, 0.32, 0.265, 0.69, 0.15, 0.06)
 
 # Code points of ITU-T H.273. Code 2 is "unspecified". Like browsers, we show the video curves
 # (1, 6, 14, 15) with the sRGB curve, which None stands for.
 _PRIMARIES = {
-    **dict.fromkeys((0, 1, 2), _SRGB),
+    **dict.fromkeys((0, 1, 2), SRGB),
     4: (0.310, 0.316, 0.67, 0.33, 0.21, 0.71, 0.14, 0.08),
-    5: (*_D65, 0.64, 0.33, 0.29, 0.60, 0.15, 0.06),
+    5: (*D65, 0.64, 0.33, 0.29, 0.60, 0.15, 0.06),
     6: _SMPTE_170,
     7: _SMPTE_170,
-    9: (*_D65, 0.708, 0.292, 0.170, 0.797, 0.131, 0.046),
+    9: (*D65, 0.708, 0.292, 0.170, 0.797, 0.131, 0.046),
     11: (0.314, 0.351, *_P3),
-    12: (*_D65, *_P3),
+    12: (*D65, *_P3),
 }
 _GAMMAS = {**dict.fromkeys((0, 1, 2, 6, 7, 13, 14, 15)), 4: 2.2, 5: 2.8, 8: 1.0, 17: 2.6}
 _HDR_TRANSFERS = (16, 18)
@@ -57,7 +52,7 @@ def declared_profile(tags: ColorTags, model: str) -> tuple[bytes | None, list[st
     if _is_hdr(tags):
         raise UnreadableImage("HDR has no single sRGB value; export a standard (SDR) version")
     if model == "lab":
-        return _builtin("lab4"), []
+        return builtin_profile("lab4"), []
     if tags.icc:
         suits = profile_model(tags.icc) in ((model, "rgb") if model == "gray" else (model,))
         verdict = _appraise(tags.icc) if suits else "unsuited"
@@ -71,36 +66,6 @@ def declared_profile(tags: ColorTags, model: str) -> tuple[bytes | None, list[st
 
 def profile_model(profile: bytes) -> str | None:
     return _ICC_MODELS.get(profile[16:20])
-
-
-def apply_profile(samples: Array, profile: bytes, model: str) -> Array:
-    """sRGB (H, W, 3) of the same depth: relative colorimetric, with black point compensation."""
-    from imagecodecs import CMS, cms_transform
-
-    flags = int(CMS.FLAGS.BLACKPOINTCOMPENSATION)
-    if model != "rgb" or samples.dtype != np.uint8:
-        flags |= CMS.FLAGS.NOOPTIMIZE  # the shortcut tables are off by several levels in shadows
-    return cms_transform(
-        np.ascontiguousarray(samples[..., 0] if model == "gray" else samples),
-        profile,
-        _builtin("srgb"),
-        colorspace=model,
-        planar=False,
-        outcolorspace="rgb",
-        intent=CMS.INTENT.RELATIVE_COLORIMETRIC,
-        flags=flags,
-    )
-
-
-def convert_colors(profile: bytes, keys: Ints) -> Ints:
-    """Opaque sRGB pixels (N,) for packed colors (N,) under an RGB profile."""
-    return pack(apply_profile(unpack(keys)[None], profile, "rgb")[0]) | ALPHA_MASK
-
-
-@lru_cache(maxsize=2)  # each takes up to 64 MB
-def color_converter(profile: bytes) -> ColorMemo:
-    """`convert_colors`, five times as fast on photos, which share most of their colors."""
-    return ColorMemo(partial(convert_colors, profile), PIXEL)
 
 
 def _is_hdr(tags: ColorTags) -> bool:
@@ -120,24 +85,14 @@ def _described_profile(tags: ColorTags) -> bytes | None:
         return _rgb_profile(_ADOBE_RGB, 563 / 256)
     # Many writers put gamma 2.2 on files that are plain sRGB.
     gamma = tags.gamma if tags.gamma and abs(tags.gamma - 2.2) > 0.03 else None
-    return _rgb_profile(tags.chromaticities or _SRGB, gamma)
+    return _rgb_profile(tags.chromaticities or SRGB, gamma)
 
 
 @lru_cache(maxsize=32)
 def _rgb_profile(chromaticities: Chromaticities, gamma: float | None) -> bytes | None:
-    if gamma is None and np.allclose(chromaticities, _SRGB, atol=0.001):
+    if gamma is None and np.allclose(chromaticities, SRGB, atol=0.001):
         return None
-    from imagecodecs import cms_profile
-
-    white, *primaries = ([x, y, 1.0] for x, y in np.reshape(chromaticities, (4, 2)))
-    curve = srgb_to_linear(np.linspace(0, 1, 4096)).astype(np.float32)
-    return cms_profile(
-        "rgb",
-        whitepoint=white,
-        primaries=np.ravel(primaries).tolist(),
-        gamma=gamma,
-        transferfunction=None if gamma else curve,
-    )
+    return rgb_profile(chromaticities, gamma)
 
 
 @lru_cache(maxsize=32)
@@ -155,10 +110,3 @@ def _appraise(profile: bytes) -> str:
         return "damaged"
     same = model != "cmyk" and np.abs(shown.astype(int) - probe).max() <= 1
     return "srgb" if same else "other"
-
-
-@lru_cache
-def _builtin(name: str) -> bytes:
-    from imagecodecs import cms_profile
-
-    return cms_profile(name)

@@ -9,7 +9,8 @@ from PIL import Image
 from gmmcolor.arrays import Array, Floats
 from gmmcolor.errors import UnreadableImage
 from gmmcolor.images.picture import Picture, strip_rows
-from gmmcolor.images.profiles import ColorTags, apply_profile, declared_profile, profile_model
+from gmmcolor.images.profiles import ColorTags, declared_profile, profile_model
+from gmmcolor.images.transforms import apply_profile
 
 Admit = Callable[[int, int], None]  # decoders call it with width and height before they decode
 

@@ -19,7 +19,7 @@ from gmmcolor.settings import DEFAULT_MAX_PIXELS
 
 Origin = str | Array | Image.Image
 
-READER_VERSION = 1  # raise it when any file's features would change; it keys the cache
+READER_VERSION = 2  # raise it when any file's features would change; it keys the cache
 ZERO_TAIL = 512  # bytes
 LARGE_PIXELS = 40_000_000
 _LARGE_IMAGES = Budget(220_000_000)  # pixels of large images in memory at once, in this process
@@ -156,4 +156,6 @@ def _reasons() -> Iterator[None]:
     except Exception as error:
         detail = " ".join(str(error).split()) or type(error).__name__
         system = error.strerror if isinstance(error, OSError) else None
-        raise UnreadableImage(system.lower() if system else f"damaged file: {detail}") from error
+        unknown = isinstance(error, NotImplementedError) or detail.startswith("Unsupported")
+        fault = "this variant of the format is not supported" if unknown else "damaged file"
+        raise UnreadableImage(system.lower() if system else f"{fault}: {detail}") from error

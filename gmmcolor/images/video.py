@@ -13,7 +13,8 @@ import numpy as np
 
 from gmmcolor.arrays import Bytes
 from gmmcolor.errors import GmmcolorError, UnreadableImage, missing_extra
-from gmmcolor.images.profiles import ColorTags, apply_profile, declared_profile
+from gmmcolor.images.profiles import ColorTags, declared_profile
+from gmmcolor.images.transforms import apply_profile
 
 WIDE_PRIMARIES = (9, 11, 12)  # the others are shown as sRGB by every player
 SHORT_BY_SECONDS = 0.3

@@ -198,10 +198,13 @@ def _levels(log_density: Floats) -> Floats:
 def _draw_histogram(model: Model, cloud: Cloud, axis: int, axes: Axes) -> None:
     mixture, values = _marginal(model, [axis]), cloud.points.columns[axis]
     low, high = _extent(values[[values.argmin(), values.argmax()]], mixture, 0)
-    bins: Any = int(np.clip(3 * np.sqrt(cloud.points.total), 12, 56))
-    if model.recipe.kind == "pixels" and model.recipe.space == "rgb":
-        bins = (np.arange(0, 257, 4) - 0.5) / 255  # an equal number of 8-bit levels in each
-    heights, edges = np.histogram(values, bins, (low, high), True, cloud.points.weights)
+    width = (high - low) / np.clip(3 * np.sqrt(cloud.points.total), 12, 56)
+    # Rounded data, such as 8-bit levels, look like a comb unless each bin holds as many levels.
+    step = np.diff(np.unique(cloud.dots[:, axis])).min(initial=4 * width)
+    width = max(round(width / step), 1) * step if step > width / 1000 else width
+    start = values.min() - min(step, width) / 2
+    edges = start + width * np.arange((values.max() - start) // width + 2)
+    heights, _ = np.histogram(values, edges, density=True, weights=cloud.points.weights)
     axes.stairs(heights, edges, fill=True, color=SOFT, alpha=0.4, linewidth=0)
     x = np.union1d(np.linspace(low, high, 300), mixture.means[:, 0])
     curves = np.exp(mixture.log_joint(x[:, None]))

@@ -22,8 +22,9 @@ from gmmcolor.models.layout.geometry import pose_matrix, undo_pose
 from gmmcolor.models.model import Model
 from gmmcolor.models.motion.reference import Reference
 from gmmcolor.settings import RunOptions
+from gmmcolor.workflows.batches import image_batches
 from gmmcolor.workflows.choices import ModelArgument, as_model
-from gmmcolor.workflows.inputs import InputArgument, Inputs, image_batches
+from gmmcolor.workflows.inputs import InputArgument, Inputs
 from gmmcolor.workflows.pipeline import Images, Job, each_image, with_output_stems
 from gmmcolor.workflows.rows import scored_rows
 from gmmcolor.workflows.run import PathName, Run, table_files

@@ -12,7 +12,8 @@ from gmmcolor.models.learning import color_points
 from gmmcolor.models.model import Features, Model, to_points
 from gmmcolor.models.shares import Vocabulary
 from gmmcolor.settings import Recipe
-from gmmcolor.workflows.inputs import Batch, Inputs, join_features
+from gmmcolor.workflows.batches import Batch, join_features
+from gmmcolor.workflows.inputs import Inputs
 from gmmcolor.workflows.pipeline import Images
 from gmmcolor.workflows.rows import assignments, batch_rows, deliver
 from gmmcolor.workflows.run import Run

@@ -1,35 +1,21 @@
-import hashlib
 import os
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Unpack
 
 import numpy as np
 
-from gmmcolor.errors import UsageError
 from gmmcolor.files.feature_file import Header, write_features
 from gmmcolor.files.table import Table, as_list
 from gmmcolor.images.features import feature_dtype
+from gmmcolor.images.finding import Source
 from gmmcolor.settings import FeatureOptions, Recipe, require
+from gmmcolor.workflows.batches import Batch, image_batches, join_features
 from gmmcolor.workflows.choices import choose_recipe
-from gmmcolor.workflows.inputs import Batch, InputArgument, Inputs, image_batches, join_features
+from gmmcolor.workflows.inputs import InputArgument, Inputs
 from gmmcolor.workflows.pipeline import Images
 from gmmcolor.workflows.rows import OnRows, deliver
 from gmmcolor.workflows.run import PathName, Run
-
-
-@dataclass
-class _Shard:
-    number: int
-    total: int
-    passed_over: int = 0
-
-    def holds(self, name: object) -> bool:
-        digest = hashlib.blake2b(os.fsencode(str(name)), digest_size=8).digest()
-        inside = int.from_bytes(digest) % self.total == self.number
-        self.passed_over += not inside
-        return inside
+from gmmcolor.workflows.shards import Shard, holds, parse_shard
 
 
 def features(
@@ -46,7 +32,7 @@ def features(
     Mean colors are the columns `path,r,g,b`. Other kinds are `path,features`, and can be
     written only to a `.npz` file. `shard` is `"I/N"` or `(I, N)`.
     """
-    part = _parse_shard(shard)
+    part = None if shard is None else parse_shard(shard)
     with Run(options, FeatureOptions) as run:
         given = Inputs(run, inputs)
         recipe = choose_recipe(run.options, given).extraction
@@ -74,21 +60,26 @@ def features(
             join_features([batch.features for batch in kept]),
             [label for batch in kept for label in batch.labels or [None] * len(batch.names)],
         )
-        header = Header(recipe, (part.number, part.total) if part else None)
+        header = Header(recipe, part)
         write_features(file, header, as_list(whole.names), list(whole.labels or ()), whole.features)
         return run.finish(_table(whole, recipe))
 
 
-def _batches(run: Run, inputs: Inputs, recipe: Recipe, shard: _Shard | None) -> Iterator[Batch]:
+def _batches(run: Run, inputs: Inputs, recipe: Recipe, shard: Shard | None) -> Iterator[Batch]:
     if shard is None:
         yield from inputs.batches(recipe)
         return
-    groups = inputs.images("--shard").groups
-    own = Images([source for source in group if shard.holds(source.name)] for group in groups)
+    groups, found = inputs.images("--shard").groups, 0
+
+    def own(group: list[Source]) -> list[Source]:
+        nonlocal found
+        found += len(group)
+        return [source for source in group if holds(shard, source.name)]
+
     batch = None
-    for batch in image_batches(run, own, recipe):
+    for batch in image_batches(run, Images(map(own, groups)), recipe):
         yield batch
-    if batch is None and shard.passed_over and not run.skipped:  # a shard may well be empty
+    if batch is None and found and not run.skipped:  # a shard may well be empty
         empty = np.empty((0, 3) if recipe.kind == "mean" else 0, feature_dtype(recipe))
         yield Batch([], empty if recipe.kind in ("mean", "layout") else [])
 
@@ -100,13 +91,3 @@ def _table(batch: Batch, recipe: Recipe) -> Table:
     if recipe.kind == "layout":
         return Table({"path": batch.names, "features": list(values["pixels"])})
     return Table({"path": batch.names, **dict(zip("rgb", values.T, strict=True))})
-
-
-def _parse_shard(shard: str | tuple[int, int] | None) -> _Shard | None:
-    if shard is None:
-        return None
-    text = "/".join(map(str, shard)) if isinstance(shard, tuple | list) else str(shard)
-    match = re.fullmatch(r"(\d+)/(\d+)", text)
-    if not match or int(match[1]) >= int(match[2]):
-        raise UsageError(f"--shard takes I/N with I from 0 to N-1, such as 0/8, not {text!r}")
-    return _Shard(int(match[1]), int(match[2]))

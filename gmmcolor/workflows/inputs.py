@@ -1,8 +1,7 @@
-"""Everything that can be an INPUT, and the batches of features that it yields."""
+"""Everything that can be an INPUT, sorted into images and stored features."""
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
@@ -12,30 +11,19 @@ from PIL import Image
 from gmmcolor.arrays import Array
 from gmmcolor.errors import UsageError
 from gmmcolor.files.sheet import Sheet, frame_sheet
-from gmmcolor.files.table import Column
 from gmmcolor.files.table_reading import TABLE_SUFFIXES
 from gmmcolor.images.finding import Found, Source, paths_on_stdin
 from gmmcolor.images.reading import Origin, check_image_array
-from gmmcolor.models.model import Features
 from gmmcolor.settings import Recipe, require
-from gmmcolor.workflows.pipeline import Images, each_feature
+from gmmcolor.workflows.batches import Batch, image_batches
+from gmmcolor.workflows.pipeline import Images
 from gmmcolor.workflows.run import PathName, Run
-from gmmcolor.workflows.stored import Stored
+from gmmcolor.workflows.stored import Stored, StoredInput
 
 Input = PathName | Array | Image.Image
 InputArgument = Input | Iterable[Input]
 
 GROUP = 256
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Inputs that come together: a row or a color table for each."""
-
-    names: Column
-    features: Features
-    labels: list[str | None] | list[str] | None = None
-    sources: list[Source] | None = None  # if they were read from images
 
 
 class Inputs:
@@ -46,17 +34,18 @@ class Inputs:
         self.in_memory: dict[str, Origin] = {}
         items = [self._item(item) for item in _listed(given)]
         require(items, "no inputs were given")
-        self._parts: list[Any] = []  # each a list of images, or the index of a stored input
-        stored: list[str | Array | Sheet] = []
+        self._parts: list[list[str | Source] | None] = []  # None stands for a stored input
+        stored: list[StoredInput] = []
         for is_stored, group in groupby(items, _is_stored):
-            for item in group if is_stored else ():
-                if not isinstance(item, str) or run.finder.is_new(item, os.stat(item)):
-                    self._parts.append(len(stored))
-                    stored.append(item)
             if not is_stored:
                 self._parts.append(list(group))
+                continue
+            for item in group:
+                if not isinstance(item, str) or run.finder.is_new(item, os.stat(item)):
+                    self._parts.append(None)
+                    stored.append(item)
         self.stored = Stored(run, stored, label)
-        self.has_images = any(isinstance(part, list) for part in self._parts)
+        self.has_images = any(self._parts)
 
     def origin(self, name: str) -> Origin:
         return self.in_memory.get(name, name)
@@ -64,15 +53,15 @@ class Inputs:
     def images(self, command: str) -> Images:
         """For commands that need the pixels themselves."""
         require(not self.stored, f"{command} needs images, not tables, points or feature files")
-        return self._images(self._parts[0])
+        return self._images(self._parts[0] or [])
 
     def parts(self, recipe: Recipe) -> Iterator[Images | Batch]:
         """Images still to be read, and stored features."""
-        self.stored.check(recipe, self.has_images)
+        stored = self.stored.batches(recipe, self.has_images)
         for part in self._parts:
-            if isinstance(part, list):
+            if part:
                 yield self._images(part)
-            elif len((batch := Batch(*self.stored.read(part, recipe))).names):
+            elif len((batch := next(stored)).names):
                 yield batch
 
     def batches(self, recipe: Recipe, merges: bool = False) -> Iterator[Batch]:
@@ -123,24 +112,6 @@ class Inputs:
             for start in range(0, len(arrived), GROUP)
         )
         return Images(groups, len(entries) if all(entries) else None)
-
-
-def image_batches(
-    run: Run, images: Images, recipe: Recipe, merges: bool = False
-) -> Iterator[Batch]:
-    for results in each_feature(run, images, recipe, merges):
-        sources, values = [source for source, _ in results], [value for _, value in results]
-        names, labels = [s.name for s in sources], [s.label for s in sources]
-        features: Features = values
-        if recipe.kind in ("mean", "layout"):
-            features = np.array(values) if recipe.kind == "mean" else np.concatenate(values)
-        yield Batch(names, features, labels, sources)
-
-
-def join_features(parts: list[Features]) -> Features:
-    if isinstance(parts[0], list):
-        return [table for part in parts for table in part]
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def _listed(given: Any) -> list[Any]:

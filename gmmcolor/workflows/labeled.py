@@ -18,7 +18,8 @@ from gmmcolor.images.masks import MaskClasses, parse_classes, read_mask
 from gmmcolor.images.picture import Picture
 from gmmcolor.models.examples import ColorExamples, Examples, RowExamples
 from gmmcolor.settings import NO_CLASS, Recipe, require
-from gmmcolor.workflows.inputs import Inputs, join_features
+from gmmcolor.workflows.batches import join_features
+from gmmcolor.workflows.inputs import Inputs
 from gmmcolor.workflows.pipeline import Images, Job, each_image
 from gmmcolor.workflows.run import PathName, Run
 
@@ -29,6 +30,7 @@ ClassArgument = Mapping[str, int | str] | Iterable[str]
 class Labeled:
     examples: Examples
     coverage: float = 1.0  # the share of pixels that masks label
+    can_hold_out: bool = True  # rows of pixels do not say which image they are from
 
 
 def gather_examples(
@@ -48,7 +50,7 @@ def gather_examples(
     swatches = recipe.kind == "pixels" and not inputs.stored.has_tables and not whole_images
     colors, parts = ColorExamples(), []
     rows: dict[str, list[int]] = defaultdict(list)
-    count = 0
+    count, numbered = 0, False
     for batch in inputs.batches(recipe):
         require(batch.labels is not None, "say which column holds the classes, with --label")
         for index, label in enumerate(batch.labels or ()):
@@ -59,6 +61,7 @@ def gather_examples(
             else:
                 rows[label].append(count + index)
         count += len(batch.names)
+        numbered |= isinstance(batch.names, np.ndarray)
         parts += [] if swatches else [batch.features]
     if not count:
         raise run.nothing_read()
@@ -70,7 +73,8 @@ def gather_examples(
         }
         return Labeled(colors)
     by_class = {name: np.array(rows[name]) for name in sorted(rows, key=natural_order)}
-    return Labeled(RowExamples(join_features(parts), by_class))
+    examples = RowExamples(join_features(parts), by_class)
+    return Labeled(examples, can_hold_out=recipe.kind == "table" or not numbered)
 
 
 def _from_masks(

@@ -12,13 +12,12 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import msgspec
 import numpy as np
 
-from gmmcolor.arrays import Array
 from gmmcolor.color.counts import merge
 from gmmcolor.errors import UnreadableImage
 from gmmcolor.files.cache import FeatureCache
 from gmmcolor.files.text import UniqueNames
 from gmmcolor.images.backdrop import without_backdrops
-from gmmcolor.images.features import extract, feature_dtype
+from gmmcolor.images.features import feature_dtype
 from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
 from gmmcolor.images.reading import READER_VERSION, open_picture
@@ -136,17 +135,6 @@ def each_image(
     run.listener.progress(task, done, done)
 
 
-def each_feature(
-    run: Run, images: Images, recipe: Recipe, merges: bool = False
-) -> Iterator[list[tuple[Source, Array]]]:
-    memory = None
-    if recipe.kind in ("mean", "shares") and run.options.get("cache", True):
-        memory = Memory(recipe, run.max_pixels)
-        run.cleanup.callback(memory.cache.close)
-    job = Job(partial(_extract, recipe), recipe, merges=merges)
-    return each_image(run, images, job, "reading", memory)
-
-
 class Memory:
     """Outcomes in the feature cache."""
 
@@ -183,10 +171,6 @@ def _batches(
             batch, size, unread = [], 0, 0
     if batch:
         yield batch
-
-
-def _extract(recipe: Recipe, source: Source, picture: Picture) -> Array:
-    return extract(recipe, picture)
 
 
 def _absolute(source: Source) -> Source:

@@ -13,7 +13,7 @@ from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
 from gmmcolor.models.density import Scores
 from gmmcolor.models.model import Model
-from gmmcolor.workflows.inputs import Batch, image_batches
+from gmmcolor.workflows.batches import Batch, image_batches
 from gmmcolor.workflows.pipeline import Images, Job, each_image
 from gmmcolor.workflows.run import PathName, Run
 

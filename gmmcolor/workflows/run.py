@@ -1,17 +1,12 @@
 """What all workflows share during one call: threads, limits, notes and output folders."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache
 from glob import escape
 from pathlib import Path
 from typing import Any, TypeVar
-
-import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from gmmcolor.errors import GmmcolorError, UsageError
 from gmmcolor.files.staging import Output, own_output
@@ -21,6 +16,7 @@ from gmmcolor.images.finding import Finder
 from gmmcolor.models.context import Context
 from gmmcolor.parallel import dask_executor, usable_cpus
 from gmmcolor.settings import DEFAULT_MAX_PIXELS, Listener, RunOptions, require, require_whole
+from gmmcolor.workflows.libraries import library_settings
 
 PathName = str | os.PathLike[str]
 T = TypeVar("T")
@@ -50,10 +46,7 @@ class Run:
 
     def __enter__(self) -> "Run":
         self.cleanup.enter_context(_system_errors())  # first, so that it also covers the commit
-        # Our own threads share out the blocks; BLAS's would compete and reorder its sums.
-        self.cleanup.enter_context(_prepared_libraries().limit(limits=1, user_api="blas"))
-        self.cleanup.enter_context(warnings.catch_warnings())
-        warnings.filterwarnings("ignore", module=r"PIL\.")
+        self.cleanup.enter_context(library_settings)
         self.threads = ThreadPoolExecutor(self.jobs)
         self.cleanup.callback(self.threads.shutdown, wait=False, cancel_futures=True)
         return self
@@ -155,11 +148,3 @@ def _system_errors() -> Iterator[None]:
     except OSError as error:
         name = error.filename2 or error.filename
         raise GmmcolorError(f"{name}: " * bool(name) + f"{error.strerror or error}") from error
-
-
-@cache
-def _prepared_libraries() -> ThreadpoolController:
-    # Freeing one large block raises glibc's thresholds, after which it keeps the memory of
-    # NumPy's temporaries instead of faulting it in anew for each. Elsewhere this does nothing.
-    np.empty(30 << 20, np.uint8)
-    return ThreadpoolController()

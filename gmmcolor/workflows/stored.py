@@ -1,57 +1,49 @@
 """Inputs that hold features already: tables, arrays of points and feature files."""
 
 import os
-from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from gmmcolor.arrays import Array
 from gmmcolor.errors import GmmcolorError, UsageError
-from gmmcolor.files import feature_file
+from gmmcolor.files.feature_file import read_features, read_header
 from gmmcolor.files.model_file import recipe_fields
 from gmmcolor.files.sheet import Sheet, read_sheet
-from gmmcolor.files.table import Column
 from gmmcolor.files.table_reading import DataTable, TableRequest, color_scale, read_table
-from gmmcolor.models.model import Features
+from gmmcolor.images.finding import Finder
 from gmmcolor.settings import Recipe, names_in, require, require_choice
+from gmmcolor.workflows.batches import Batch
 from gmmcolor.workflows.run import Run
+from gmmcolor.workflows.shards import are_disjoint, report_gaps
 
 LARGEST_VALUE = 1e45  # so that products of squares stay within a model file's limits
+TABLE_OPTIONS = ("columns", "scale", "decimal")
+
+StoredInput = str | Array | Sheet
 
 
 class Stored:
-    def __init__(self, run: Run, items: list[str | Array | Sheet], label: str | None) -> None:
-        self._run, self._items = run, items
-        options = run.options
-        self._request = TableRequest(
-            names_in(options.get("columns")),
-            None,
-            label,
-            options.get("scale"),
-            options.get("decimal"),
-        )
-        require_choice("--decimal", self._request.decimal or "point", ("point", "comma"))
-        require(options.get("scale", 1) > 0, "--scale must be above 0")
+    def __init__(self, run: Run, items: list[StoredInput], label: str | None) -> None:
+        self._run, self._items, options = run, items, run.options
+        columns, scale, decimal = (options.get(name) for name in TABLE_OPTIONS)
+        self._request = TableRequest(names_in(columns), None, label, scale, decimal)
+        require_choice("--decimal", decimal or "point", ("point", "comma"))
+        require(scale is None or scale > 0, "--scale must be above 0")
         self._headers = {
-            index: feature_file.read_header(item)
-            for index, item in enumerate(items)
+            item: read_header(item)
+            for item in items
             if isinstance(item, str) and item.lower().endswith(".npz")
         }
         self.has_tables = len(self._headers) < len(items)
-        for name in ("columns", "scale", "decimal"):
+        for name in TABLE_OPTIONS:
             require(self.has_tables or name not in options, f"--{name} needs a table as input")
         require(self.has_tables or not label, "--label needs a table as input")
-        self._tables: dict[int, DataTable] = {}
-        self._rows_read = 0
-        self._seen: set[tuple[str, int]] = set()
+        self._first_table: DataTable | None = None  # kept, if it was read to find the recipe
 
     def __bool__(self) -> bool:
         return bool(self._items)
-
-    @property
-    def has_rows_of_pixels(self) -> bool:
-        return any(table.is_color and table.paths is None for table in self._tables.values())
 
     def implied_recipe(self, kind: str | None) -> Recipe | None:
         """The features that these inputs hold. `kind` is what the user asked for, if anything."""
@@ -59,13 +51,24 @@ class Stored:
             return next(iter(self._headers.values())).features
         if not self._items:
             return None
-        table = self._table(0, replace(self._request, color=True if kind else None))
+        request = replace(self._request, color=True if kind else None)
+        table = self._first_table = self._table(self._items[0], request)
         if table.is_color:
             return Recipe("pixels" if table.paths is None else "mean")
         return Recipe("table", columns=table.columns)
 
-    def check(self, recipe: Recipe, with_images: bool) -> None:
-        """Refuse inputs that cannot give this recipe's features, and point out odd shards."""
+    def batches(self, recipe: Recipe, with_images: bool) -> Iterator[Batch]:
+        """A batch for each input. Those that cannot give this recipe are refused at once."""
+        self._require_fitting(recipe, with_images)
+        shards = [header.shard for header in self._headers.values() if header.shard]
+        report_gaps(self._run, shards)
+        batches = self._read(recipe)
+        one_split = len(shards) == len(self._items) and are_disjoint(shards)
+        if with_images or (len(self._items) > 1 and not one_split):
+            return _without_repeats(batches, self._run.finder if with_images else None)
+        return batches
+
+    def _require_fitting(self, recipe: Recipe, with_images: bool) -> None:
         require(
             not (recipe.kind == "table" and with_images),
             "a model of plain numbers applies to tables and points, not to images",
@@ -79,79 +82,64 @@ class Stored:
                 recipe.kind != "pixels" or not (with_images or self._headers),
                 "a table of pixels cannot be mixed with images or feature files; give one kind",
             )
-        for index, header in self._headers.items():
+        for path, header in self._headers.items():
             if header.features.extraction != recipe.extraction:
                 made, wanted = (_describe(r.extraction) for r in (header.features, recipe))
                 raise GmmcolorError(
-                    f"{self._items[index]} was made with another recipe ({made}) than this run "
-                    f"needs ({wanted}); extract it again with the same options"
+                    f"{path} was made with another recipe ({made}) than this run needs "
+                    f"({wanted}); extract it again with the same options"
                 )
-        self._with_images = with_images
-        self._check_shards()
 
-    def read(self, index: int, recipe: Recipe) -> tuple[Column, Features, list[str | None] | None]:
-        """Names, features and labels."""
-        if index in self._headers:
-            paths, folders, values = feature_file.read_features(str(self._items[index]), recipe)
-            return self._new_rows(paths, values, folders)
-        plain = recipe.kind == "table"
+    def _read(self, recipe: Recipe) -> Iterator[Batch]:
+        plain, rows_read = recipe.kind == "table", 0
         columns = self._request.columns or recipe.columns
-        table = self._table(index, replace(self._request, columns=columns, color=not plain))
-        if plain and table.values.shape[1] != len(recipe.columns):
-            have, need = table.values.shape[1], len(recipe.columns)
-            raise UsageError(f"{table.source} has {have} feature columns; the model needs {need}")
-        first, self._rows_read = self._rows_read + 1, self._rows_read + len(table.values)
-        labels = None if table.labels is None else list[str | None](table.labels)
-        if table.paths:
-            return self._new_rows(table.paths, table.values, labels)
-        return np.arange(first, self._rows_read + 1), table.values, labels
+        request = replace(self._request, columns=columns, color=not plain)
+        for index, item in enumerate(self._items):
+            if isinstance(item, str) and item in self._headers:
+                paths, labels, values = read_features(item, recipe)
+                yield Batch(paths, values, labels)
+                continue
+            table = (self._first_table if index == 0 else None) or self._table(item, request)
+            count, have = table.values.shape
+            if plain and have != len(recipe.columns):
+                need = len(recipe.columns)
+                raise UsageError(
+                    f"{table.source} has {have} feature columns; the model needs {need}"
+                )
+            yield Batch(table.paths or rows_read + 1 + np.arange(count), table.values, table.labels)
+            rows_read += count
 
-    def _table(self, index: int, request: TableRequest) -> DataTable:
-        if index not in self._tables:
-            item = self._items[index]
-            if isinstance(item, np.ndarray):
-                require("columns" not in self._run.options, "an array has no column names")
-                table = _points(item, request)
-            else:
-                table = read_table(read_sheet(item) if isinstance(item, str) else item, request)
-            if not max(table.values.max(), -table.values.min()) < LARGEST_VALUE:
-                raise UsageError(f"{table.source} holds NaN or a value beyond {LARGEST_VALUE:g}")
-            if table.note:
-                self._run.note(table.note)
-            self._tables[index] = table
-        return self._tables[index]
+    def _table(self, item: StoredInput, request: TableRequest) -> DataTable:
+        if isinstance(item, np.ndarray):
+            require("columns" not in self._run.options, "an array has no column names")
+            table = _points(item, request)
+        else:
+            table = read_table(read_sheet(item) if isinstance(item, str) else item, request)
+        if not max(table.values.max(), -table.values.min()) < LARGEST_VALUE:
+            raise UsageError(f"{table.source} holds NaN or a value beyond {LARGEST_VALUE:g}")
+        if table.note:
+            self._run.note(table.note)
+        return table
 
-    def _new_rows(
-        self, paths: list[str], values: Features, labels: list[str | None] | None
-    ) -> tuple[Column, Features, list[str | None] | None]:
-        """Leave out the images that an earlier input has given already."""
-        if not self._may_overlap:
-            return paths, values, labels
-        keys = [(path, hash(row.tobytes())) for path, row in zip(paths, values, strict=True)]
-        new = [row for row, key in enumerate(keys) if key not in self._seen]
-        self._seen.update(keys)
-        if self._with_images:
-            is_new = self._run.finder.is_new
-            new = [n for n in new if not os.path.isfile(p := paths[n]) or is_new(p, os.stat(p))]
-        kept = [values[row] for row in new] if isinstance(values, list) else values[new]
-        return [paths[row] for row in new], kept, labels and [labels[row] for row in new]
 
-    def _check_shards(self) -> None:
-        shards = Counter(header.shard or (0, 1) for header in self._headers.values())
-        totals = {total for _, total in shards}
-        one_split = not self.has_tables and len(totals) == 1 and max(shards.values()) == 1
-        self._may_overlap = self._with_images or (len(self._items) > 1 and not one_split)
-        if len(totals) > 1 and totals - {1} != {max(totals)}:
-            self._run.note(f"the parts come from different splits, into {sorted(totals)} shards")
-        for total in sorted(totals - {1}):
-            for (number, _), count in sorted(s for s in shards.items() if s[0][1] == total):
-                if count > 1:
-                    self._run.skip(f"shard {number}/{total}", "repeated; its images count once")
-            present = {number for number, own in shards if own == total}
-            if missing := total - len(present):
-                first = [n for n in range(min(total, len(present) + 10)) if n not in present]
-                listed = ", ".join(f"{n}/{total}" for n in first) + ", ..." * (missing > len(first))
-                self._run.skip(f"shard {listed}", "missing from the inputs")
+def _without_repeats(batches: Iterator[Batch], finder: Finder | None) -> Iterator[Batch]:
+    """Leave out the images that an earlier batch has given, or that `finder` has seen."""
+    seen: set[tuple[str, int]] = set()
+    for batch in batches:
+        paths, values, labels = batch.names, batch.features, batch.labels
+        if isinstance(paths, list):
+            keys = [(path, hash(row.tobytes())) for path, row in zip(paths, values, strict=True)]
+            new = [row for row, key in enumerate(keys) if key not in seen]
+            seen.update(keys)
+            if finder:
+                new = [
+                    n
+                    for n in new
+                    if not os.path.isfile(p := paths[n]) or finder.is_new(p, os.stat(p))
+                ]
+            kept = [values[row] for row in new] if isinstance(values, list) else values[new]
+            batch = Batch([paths[row] for row in new], kept, labels and [labels[r] for r in new])
+        yield batch
 
 
 def _points(array: Array, request: TableRequest) -> DataTable:

@@ -82,8 +82,7 @@ def train(
         note_fit(run, model)
         run.note("priors are equal" if priors == "equal" else "priors come from the data")
 
-        # Rows of pixels do not say which image they are from, so none can be held out fairly.
-        accuracy = None if given.stored.has_rows_of_pixels else trainer.held_out_accuracy(model)
+        accuracy = trainer.held_out_accuracy(model) if labeled.can_hold_out else None
         if accuracy is not None:
             things = "rows" if recipe.kind == "table" else "images"
             run.note(f"accuracy on held-out {things}: {accuracy:.1%}")
