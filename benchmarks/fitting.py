@@ -98,9 +98,9 @@ def one_step():
         gmmcolor.fit(points[:10], 1)
         fitter = MixtureFitter(merge_points(points), ModelOptions(), Context())
         problem = replace(fitter._exact, k=8)
-        moments = problem.start(np.random.default_rng(0), 0)
+        moments = problem.starts([np.random.default_rng(0)])
         own, theirs = race_calls(
-            lambda: problem.step(moments), lambda: other._m_step(points, other._e_step(points)[1])
+            lambda: problem.steps(moments), lambda: other._m_step(points, other._e_step(points)[1])
         )
     faster("One EM step, a million points, K = 8, one thread", own, "scikit-learn", theirs)
 

@@ -1,5 +1,7 @@
-"""Every command on inputs that nothing was tuned to, beside the bare cost of decoding them."""
+"""Every command and its function, on inputs that nothing was tuned to, beside only decoding."""
 
+import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -7,86 +9,104 @@ import pillow_heif
 import tifffile
 from PIL import Image
 
-from benchmarks.timing import copies, costs, files_in, once, ours, peer, race, row
+import gmmcolor
+from benchmarks.peers import decode
+from benchmarks.timing import copies, files_in, ours, peer, race, race_calls, row
 from tests.odd_images import P3, rgb_profile
+
+SAMPLES = Path(__file__).parents[1] / "sample_images"
+SIZE = (4000, 3000)
+# Each job: its command, the job whose model it takes, and its options.
+JOBS = {
+    "features": ("features", None, {}),
+    "fit": ("fit", None, {"k": 2}),
+    "fit: shares": ("fit", None, {"k": 2, "features": "shares"}),
+    "fit: layout": ("fit", None, {"k": 2, "features": "layout"}),
+    "fit: pixels, K = 8": ("fit", None, {"k": 8, "features": "pixels"}),
+    "fit: pixels, K = 64": ("fit", None, {"k": 64, "features": "pixels"}),
+    "assign: pixels": ("assign", "fit: pixels, K = 8", {}),
+    "palette": ("palette", None, {}),
+    "report": ("report", "fit", {}),
+    "sort": ("sort", "fit", {}),
+    "train: pixels": ("train", None, {"k": 4, "features": "pixels"}),
+    "evaluate": ("evaluate", "train: pixels", {}),
+    "segment": ("segment", "fit: pixels, K = 8", {}),
+    "align": ("align", "fit: layout", {}),
+}
+
+
+def write_heic(photo, path):
+    pillow_heif.from_pillow(photo).save(path, enc_params={"preset": "ultrafast"})
+
+
+def write_deep_tiff(photo, path):
+    low = np.random.default_rng(0).integers(256, size=(*SIZE[::-1], 3), dtype=np.uint16)
+    tifffile.imwrite(path, np.asarray(photo) * np.uint16(256) + low, compression="zlib")
+
+
+def write_alpha(photo, path):
+    alpha = Image.radial_gradient("L").resize(SIZE)
+    Image.merge("RGBA", (*photo.split(), alpha)).save(path, compress_level=3)
+
+
+def write_noise(photo, path):
+    rng = np.random.default_rng(int(path.stem))
+    Image.fromarray(rng.integers(256, size=(*SIZE[::-1], 3), dtype=np.uint8)).save(
+        path, compress_level=1
+    )
+
+
+WRITERS = {
+    "PNG.png": partial(Image.Image.save, compress_level=3),
+    "HEIC.heic": write_heic,
+    "16-bit TIFF.tif": write_deep_tiff,
+    "P3 JPEG.jpg": partial(Image.Image.save, quality=92, icc_profile=rgb_profile(P3)),
+    "Alpha.png": write_alpha,
+    "Noise.png": write_noise,
+}
 
 
 def make_inputs(data, scratch):
-    photo = Image.open(data / "camera" / "Nikon D3100.jpg").convert("RGB")
-    photo.info.clear()
-    pixels, rng = np.asarray(photo), np.random.default_rng(0)
-    alpha = Image.radial_gradient("L").resize(photo.size)
-    deep = pixels * np.uint16(256) + rng.integers(256, size=pixels.shape, dtype=np.uint16)
-    writers = {
-        "PNG.png": lambda path: photo.save(path, compress_level=3),
-        "HEIC.heic": lambda path: pillow_heif.from_pillow(photo).save(
-            path, enc_params={"preset": "ultrafast"}
-        ),
-        "16-bit TIFF.tif": lambda path: tifffile.imwrite(path, deep, compression="zlib"),
-        "Display P3.jpg": lambda path: photo.save(path, quality=92, icc_profile=rgb_profile(P3)),
-        "alpha.png": lambda path: Image.merge("RGBA", (*photo.split(), alpha)).save(
-            path, compress_level=3
-        ),
-        "noise.png": lambda path: Image.fromarray(deep.astype(np.uint8)).save(
-            path, compress_level=1
-        ),
-    }
-    for name, write in writers.items():
-        write(scratch / name)
-        stem = name.partition(".")[0]
-        yield f"4 x 14 MP {stem}", copies([scratch / name], scratch / stem, 4)
-    for number, path in enumerate(files_in(data / "scenes")[:500]):
-        Image.open(path).resize((32, 32)).save(scratch / f"tiny-{number}.jpg")
-    yield "50,000 tiny files", copies(list(scratch.glob("tiny-*.jpg")), scratch / "tiny", 50_000)
+    """Folders, each with a subfolder for every class."""
+    yield SAMPLES
+    photos = [Image.open(path).resize(SIZE) for path in files_in(data / "camera")[2::3]]
+    for name, write in WRITERS.items():
+        kind, suffix = name.split(".")
+        for number, photo in enumerate(photos):
+            path = scratch / kind / "ab"[number % 2] / f"{number}.{suffix}"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            photo.info.clear()
+            write(photo, path)
+        yield scratch / kind
+    tiny = [scratch / f"tiny-{number}.jpg" for number in range(999)]
+    for path, target in zip(files_in(data / "scenes"), tiny, strict=False):
+        Image.open(path).resize((32, 32)).save(target)
+    yield copies(tiny, scratch / "Tiny files", 50_000)
 
 
-def small_input(out):
-    samples = Path(__file__).parents[1] / "sample_images"
-    once(ours("fit", samples / "forests", "-k", 3, "--features", "pixels", "-o", out / "pixels"))
-    once(ours("fit", samples, "-k", 3, "--features", "layout", "--shift", 2, "-o", out / "layout"))
-    for command in (
-        peer("decode", samples),
-        ours("--help"),
-        ours("fit", samples, "-o", out / "mean"),
-        ours("assign", out / "mean", samples),
-        ours("features", samples),
-        ours("palette", samples),
-        ours("report", out / "mean", samples, "-o", out / "report.html"),
-        ours("sort", out / "mean", samples, "--into", out / "sorted"),
-        ours("train", samples, "-o", out / "trained"),
-        ours("evaluate", out / "trained", samples),
-        ours("segment", out / "pixels", samples, "-o", out / "segmented"),
-        ours("align", out / "layout", samples, "-o", out / "aligned"),
-    ):
-        row(f"Sample images: {Path(command[1]).name}", *race(command, rounds=3))
+def time_job(name, folder, out, rounds):
+    """Seconds from the shell, and from Python. Both write the same files."""
+    command, model, options = JOBS[name]
+    inputs = [out / model, folder] if model else [folder]
+    if command != "evaluate":
+        options = options | {"into" if command == "sort" else "output": out / name}
+    words = [x for key, value in options.items() for x in ("-" * len(key[:2]) + key, value)]
+    clear = partial(shutil.rmtree, out / name, ignore_errors=True)
+    (shell,) = race(ours(command, *inputs, *words), rounds=rounds, before=clear)
+    call = partial(getattr(gmmcolor, command), *inputs, cache=False, **options)
+    return shell.seconds, *race_calls(call, rounds=rounds, before=clear)
 
 
 def run(data, scratch):
-    small_input(scratch / "small")
-    out = scratch / "out"
-    for name, folder in make_inputs(data, scratch):
-        jobs = {
-            "features": ours("features", folder),
-            "fit --features shares": ours(
-                "fit", folder, "-k", 1, "--features", "shares", "-o", out
-            ),
-            "fit --features layout": ours(
-                "fit", folder, "-k", 1, "--features", "layout", "-o", out
-            ),
-            "fit --features pixels -k 64": ours(
-                "fit", folder, "-k", 64, "--features", "pixels", "-o", out
-            ),
-            "fit --features pixels -k 8": ours(
-                "fit", folder, "-k", 8, "--features", "pixels", "-o", out
-            ),
-            "assign (pixels)": ours("assign", out, folder),
-            "segment": ours("segment", out, folder, "-o", scratch / "labels"),
-            "palette": ours("palette", folder),
-        }
-        if "tiny" in name:
-            del jobs["palette"]
-            row("1,000 tiny files: palette", once(ours("palette", folder / "0")))
-        (bare,) = race(peer("decode", folder), rounds=3)
-        for job, command in jobs.items():
-            (own,) = race(command, rounds=1)
-            costs(f"{name}: {job} ({own.megabytes:.0f} MB)", own, "decoding", bare)
+    columns = {}
+    for folder in make_inputs(data, scratch):
+        rounds, out = 5 if folder == SAMPLES else 3, scratch / "out" / folder.name
+        (shell,) = race(peer("decode", folder), rounds=rounds)
+        (python,) = race_calls(partial(decode, folder), rounds=rounds)
+        columns[folder.name] = cells = [f"{shell.seconds:.2f} s / {python:.2g} s"]
+        for name in JOBS:
+            own_shell, own_python = time_job(name, folder, out, rounds)
+            cells.append(f"{own_shell / shell.seconds:.1f} / {own_python / python:.1f}")
+    row("Job", *columns)
+    for cells in zip(["Decoding", *JOBS], *columns.values(), strict=True):
+        row(*cells)

@@ -111,11 +111,11 @@ def one_step(photos):
         problem = replace(fitter.problem, k=6)
         geometry = problem.geometry
         mixture = flat_mixture(geometry, np.zeros((6, geometry.canvas_length)), 0.02)
-        mixture = problem.step(mixture)[1]
+        mixture = problem.steps([mixture])[0][1]
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         with threadpool_limits(1):
-            seconds += race_calls(lambda p=problem, m=mixture: p.step(m))
+            seconds += race_calls(lambda p=problem, m=mixture: p.steps([m]))
             if count == 1000:
                 (dense,) = race_calls(lambda r=rows / 255 - 0.5, m=mixture: dense_step(m, r))
     faster(

@@ -54,22 +54,24 @@ def once(command, cache=None):
     return Timing(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), done.stdout)
 
 
-def race(*commands, rounds=ROUNDS):
-    """The median run of each command."""
+def race(*commands, rounds=ROUNDS, before=lambda: None):
+    """The median run of each command. `before` is called ahead of each, and is not timed."""
     runs = [[] for _ in commands]
     for _ in range(rounds):
         for command, own in zip(commands, runs, strict=True):
             if sum(run.seconds for run in own) < PATIENCE:
+                before()
                 own.append(once(command))
     return [sorted(own, key=lambda run: run.seconds)[(len(own) - 1) // 2] for own in runs]
 
 
-def race_calls(*functions, rounds=ROUNDS):
+def race_calls(*functions, rounds=ROUNDS, before=lambda: None):
     """The median seconds of each function, called in this process."""
     runs = [[] for _ in functions]
     for _ in range(rounds):
         for function, own in zip(functions, runs, strict=True):
             if sum(own) < PATIENCE:
+                before()
                 start = time.perf_counter()
                 function()
                 own.append(time.perf_counter() - start)

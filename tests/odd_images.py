@@ -1,6 +1,6 @@
 """Write small image files of one known picture, plus expected.csv.
 
-    python make.py OUT_DIR [--cmyk-profile FILE] [--odd-names] [--big]
+    python -m tests.odd_images OUT_DIR [--cmyk-profile FILE] [--odd-names] [--big]
 
 Right values come from the source picture and textbook color math in this file.
 The two profiled CMYK files are the exception: libvips supplies their value.

@@ -49,6 +49,14 @@ class Fit(Generic[P]):
     converged: bool = False
     rehearsal: tuple[float, ...] = ()  # scores on smaller stand-ins for the data
 
+    @classmethod
+    def at(cls, parameters: P) -> "Fit[P]":
+        return cls(parameters, parameters)
+
+    def moved_on(self) -> "Fit[P]":
+        """Ready to climb on other data."""
+        return Fit(self.following, self.following, rehearsal=self.rehearsal + self.trace)
+
     @property
     def score(self) -> float:
         return self.trace[-1]
@@ -58,9 +66,9 @@ class Fit(Generic[P]):
         return len(self.trace) - 1
 
 
-def climb(problem: Problem[P], start: P, tol: float, max_iter: int) -> Fit[P]:
+def climb(problem: Problem[P], fit: Fit[P], tol: float, max_iter: int) -> Fit[P]:
     """Run EM until a plain step gains no more than `tol`, or `max_iter` steps are taken."""
-    return _climb_together(problem, [Fit(start, start)], tol, max_iter)[0]
+    return _climb_together(problem, [fit], tol, max_iter)[0]
 
 
 def _climb_together(
@@ -126,11 +134,11 @@ def search(
     """
     current = stages[0]
     guesses = current.starts([np.random.default_rng([seed, n]) for n in range(starts)])
-    fits = _climb_together(current, [Fit(x, x) for x in guesses], tol * SCREENING_SLACK, max_iter)
+    fits = _climb_together(current, [Fit.at(x) for x in guesses], tol * SCREENING_SLACK, max_iter)
     for stage, keep in zip(stages[1:] or stages, (FINALISTS, *[1] * len(stages)), strict=False):
         fits = _best(current, fits, keep)
         if stage is not current:
-            fits = [Fit(f.following, f.following, rehearsal=f.rehearsal + f.trace) for f in fits]
+            fits = [fit.moved_on() for fit in fits]
         current = stage
         fits = _climb_together(stage, fits, tol, max_iter)
     return _best(current, fits, 1)[0]

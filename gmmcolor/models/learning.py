@@ -10,7 +10,7 @@ from gmmcolor.color.counts import OPAQUE, unpack
 from gmmcolor.color.spaces import BLACK_TO_WHITE, from_srgb
 from gmmcolor.em.points import BLOCK, Points, merge_points
 from gmmcolor.models.context import Context
-from gmmcolor.models.density import Candidate, Density, Fitted, Trial
+from gmmcolor.models.density import Candidate, Density, FitSummary, Fitted, Trial
 from gmmcolor.models.mixture_fitting import MixtureFitter
 from gmmcolor.settings import AUTO_K, COVARIANCES, ModelOptions, Recipe, require, require_choice
 
@@ -91,16 +91,18 @@ def fit_best(fitter: Fitter, counts: range) -> Fitted:
     """The fit with the lowest BIC among these values of K. Its summary lists them all."""
     patient = counts != AUTO_K or isinstance(fitter, MixtureFitter)
     possible = [k for k in counts if k <= fitter.distinct] or [fitter.distinct]
-    tried: list[Candidate] = []
+    tried: dict[int, FitSummary] = {}
     for k in possible:
         trial = fitter.trial(k)
-        if all(trial.summary.bic < candidate.bic for candidate in tried):
+        if all(trial.summary.bic < other.bic for other in tried.values()):
             best, best_k = trial, k
-        tried.append(Candidate(k, trial.summary.mean_log_likelihood, trial.summary.bic))
+        tried[k] = trial.summary
         if not patient and k >= best_k + LAYOUT_PATIENCE:
             break
     mixture, summary = best.finish()
-    return mixture, replace(summary, selection=tuple(tried) if len(counts) > 1 else ())
+    tried[best_k] = min(summary, tried[best_k], key=lambda each: each.bic)
+    selection = tuple(Candidate(k, s.mean_log_likelihood, s.bic) for k, s in tried.items())
+    return mixture, replace(summary, selection=selection if len(counts) > 1 else ())
 
 
 def fit_from(fitter: Fitter, start: Density, present: Array, equal_weights: bool) -> Fitted:

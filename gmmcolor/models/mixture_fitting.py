@@ -51,16 +51,22 @@ class MixtureFitter:
     def refit(self, start: Mixture) -> tuple[Mixture, FitSummary]:
         """EM from `start`, keeping its components' order."""
         problem = replace(self._exact, k=len(start.weights))
-        fit = self._climb(problem, problem.moments_under(start))
+        fit = self._climb(problem, Fit.at(problem.moments_under(start)))
         return problem.mixture(fit.parameters), self._summary(problem, fit)
 
     def _search(self, problem: MixtureProblem) -> Fit[Floats]:
-        starts = 1 if problem.k == 1 else self.options.starts or STARTS
-        stages = [*self._sketches(problem), problem]
-        return search(stages, starts, self.options.seed, self.tol, self.options.max_iter)
+        starts, options = 1 if problem.k == 1 else self.options.starts or STARTS, self.options
+        sketches = self._sketches(problem)
+        if len(sketches) < 2 or len(sketches[-1].points) < self.independent:
+            return search([*sketches, problem], starts, options.seed, self.tol, options.max_iter)
+        # BIC cannot see what the last climb gains, so that waits until this K is chosen.
+        fit = search(sketches, starts, options.seed, self.tol, options.max_iter)
+        return climb(problem, fit.moved_on(), self.tol, 0)
 
     def _finish(self, problem: MixtureProblem, fit: Fit[Floats]) -> tuple[Mixture, FitSummary]:
         """Without empty components, and heaviest first."""
+        if not fit.converged:
+            fit = self._climb(problem, fit)
         # Among few points, the prior can make components so broad that one swallows another.
         weaker = list(WEAKER_PRIORS) if self.options.prior == DEFAULT_PRIOR else []
         while not (wins := problem.wins(fit.parameters)).all():
@@ -69,7 +75,7 @@ class MixtureFitter:
                 fit = self._search(problem)
             else:
                 problem = replace(problem, k=int(np.count_nonzero(wins)))
-                fit = self._climb(problem, fit.parameters[wins])
+                fit = self._climb(problem, Fit.at(fit.parameters[wins]))
         order = np.argsort(-fit.parameters[:, 0], kind="stable")
         return problem.mixture(fit.parameters).select(order), self._summary(problem, fit)
 
@@ -82,8 +88,8 @@ class MixtureFitter:
         sketches = (problem.points.sketch(round(n)) for n in sizes)
         return [replace(problem, points=sketch) for sketch in sketches if len(sketch) > problem.k]
 
-    def _climb(self, problem: MixtureProblem, moments: Floats) -> Fit[Floats]:
-        return climb(problem, moments, self.tol, self.options.max_iter)
+    def _climb(self, problem: MixtureProblem, fit: Fit[Floats]) -> Fit[Floats]:
+        return climb(problem, fit, self.tol, self.options.max_iter)
 
     def _parameters(self, k: int) -> int:
         dimensions = len(self._exact.unit)

@@ -89,3 +89,12 @@ def test_a_manifest_cannot_claim_files_outside_its_folder(samples):
     manifest.write_text(manifest.read_text().replace("model.json", "../precious"))
     gmmcolor.fit(samples, 2, output="out", force=True)
     assert Path("precious").exists()
+
+
+def test_a_failed_rename_is_one_of_our_errors(samples, monkeypatch):
+    def refuse(source, target):
+        raise PermissionError(errno.EACCES, "Permission denied", source, None, target)
+
+    monkeypatch.setattr(os, "replace", refuse)
+    with pytest.raises(gmmcolor.GmmcolorError, match=r"^out.*json: Permission denied$"):
+        gmmcolor.fit(samples, 2, output="out")

@@ -111,6 +111,16 @@ def test_a_data_frame_is_read_by_its_column_names():
     assert gmmcolor.fit(frame, 1, columns=["mass"]).model.recipe.columns == ("mass",)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "Float64", "object"])
+def test_a_data_frame_keeps_every_digit_and_names_a_gap(dtype):
+    frame = pd.DataFrame(np.random.default_rng(0).random((9, 2)), columns=["a", "b"]).astype(dtype)
+    own, plain = (gmmcolor.fit(rows, 1).model.mixture for rows in (frame, frame.to_numpy(float)))
+    assert np.array_equal(own.means, plain.means)
+    frame.loc[3, "b"] = None
+    with pytest.raises(gmmcolor.GmmcolorError, match=r"row 4.*'b': the value is missing"):
+        gmmcolor.fit(frame, 1)
+
+
 def test_colors_in_any_case_order_and_scale():
     expected = [[1, 0.2, 0], [0, 0.4, 1]]
     assert read("Blue,RED,green,x\n0,255,51,7\n255,0,102,8\n").values.tolist() == expected

@@ -225,3 +225,22 @@ def test_fast_reduces_only_large_jpegs(save, photos):
     full, fast = (gmmcolor.features(paths, fast=on)["g"] for on in (False, True))
     assert (full == fast).tolist() == [True, True, False]
     assert abs(full[2] - fast[2]) < 1 / 255
+
+
+@pytest.mark.parametrize("white", [100, 4095, 65535])
+def test_pnm_keeps_its_whole_depth(white):
+    samples = np.rint(RGB * white).astype(">u2" if white > 255 else "u1")
+    data = b"P6\n# a comment\n96 64\n%d\n" % white + samples.tobytes()
+    Path("a.ppm").write_bytes(data)
+    tolerance = 1e-5 if white > 255 else 1e-3
+    assert np.allclose(read("a.ppm")[1], samples.mean(axis=(0, 1)) / white, atol=tolerance)
+    Path("a.ppm").write_bytes(data[:-1])
+    with pytest.raises(UnreadableImage, match="truncated"):
+        read("a.ppm")
+
+
+def test_an_unknown_variant_is_not_called_damaged():
+    head = struct.pack("<IiiHHI20x3I", 40, 2, 1, 1, 16, 3, 0xF00, 0xF0, 0xF)  # 4 bits a channel
+    Path("a.bmp").write_bytes(b"BM" + struct.pack("<I4xI", 70, 66) + head + bytes(4))
+    with pytest.raises(UnreadableImage, match="variant of the format is not supported"):
+        read("a.bmp")

@@ -160,3 +160,32 @@ def test_a_points_score_does_not_depend_on_its_batch():
     points = mixture.sample(400)[0]
     alone = np.concatenate([mixture.predict_proba(point[None]) for point in points])
     assert np.array_equal(alone, mixture.predict_proba(points))
+
+
+@pytest.mark.parametrize("count", [300, 40_000])
+@pytest.mark.parametrize("shape", COVARIANCES)
+def test_starts_step_together_as_they_would_alone(shape, count):
+    points = merge_points(np.random.default_rng(7).random((count, 3)))
+    problem = replace(MixtureFitter(points, ModelOptions(shape), Context())._exact, k=12)
+    starts = problem.starts([np.random.default_rng(seed) for seed in range(3)])
+    for seed, (score, moments) in enumerate(problem.steps(starts)):
+        [(own_score, own_moments)] = problem.steps(problem.starts([np.random.default_rng(seed)]))
+        assert score == pytest.approx(own_score, abs=1e-9)
+        assert np.allclose(moments, own_moments)
+
+
+def test_a_chosen_k_is_finished_like_a_given_one(photos):
+    chosen = gmmcolor.fit(photos[0], "3-5", features="pixels")
+    given = gmmcolor.fit(photos[0], len(chosen.model.names), features="pixels").model
+    assert chosen.model.fit.converged
+    assert np.array_equal(chosen.model.mixture.means, given.mixture.means)
+    assert [row["bic"] for row in chosen.selection if row["chosen"]] == [given.fit.bic]
+
+
+def test_samples_follow_their_components():
+    mixture = random_mixture(np.random.default_rng(8))
+    points, components = mixture.sample(90_000)
+    assert np.allclose(np.bincount(components[:30_000]) / 30_000, mixture.weights, atol=0.01)
+    for k in range(3):
+        assert np.allclose(points[components == k].mean(axis=0), mixture.means[k], atol=0.05)
+        assert np.allclose(np.cov(points[components == k].T), mixture.covariances[k], atol=0.2)

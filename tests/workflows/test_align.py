@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 import gmmcolor
+from gmmcolor.images.stacking import Stack
 from tests.synthetic import as_bytes, psnr
 
 
@@ -39,3 +40,14 @@ def test_shifts_are_right_and_down_in_the_images_own_pixels(photos, save, cli):
     assert both.mean() > 0.8
     assert np.array_equal(first[both], last[both])
     assert len(list(Path("out/stacks").iterdir())) == 1
+
+
+def test_a_stack_weighs_pixels_by_their_opacity():
+    layers = np.random.default_rng(0).integers(256, size=(5, 200, 190, 4), dtype=np.uint8)
+    layers[:, 0, 0, 3], stack = 0, Stack(190, 200)
+    for layer in layers:
+        stack.add(layer)
+    opacity = np.broadcast_to(layers[..., 3:] + 1e-9, layers.shape)
+    errors = stack.mean() - np.average(layers, axis=0, weights=opacity)
+    assert np.abs(errors[1:, :, :3]).max() < 0.501
+    assert stack.mean()[:2, 0, 3].tolist() == [0, 255]

@@ -2,15 +2,18 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import gmmcolor
 from gmmcolor.parallel import Budget, ordered_map
 from gmmcolor.workflows import pipeline
+from gmmcolor.workflows.run import Run
 from tests.cluster import LOOPBACK_ONLY, local_cluster
 
 
@@ -127,3 +130,16 @@ def test_no_scheduler_gets_one_line(samples, shell, cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "such as tcp://" in cli("features", samples, "--scheduler", "", status=2).err
     assert ".[cluster]" in cli("features", samples, "--scheduler", "127.0.0.1:1", status=1).err
+
+
+def test_overlapping_calls_leave_the_process_as_they_found_it():
+    def state():
+        blas = {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+        return blas, list(warnings.filters)
+
+    with threadpool_limits(2):
+        before, first, second = state(), Run({}), Run({})
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert 1 in state()[0]
+        second.__exit__(None, None, None)
+        assert state() == before

@@ -19,7 +19,7 @@ from tests.synthetic import flat
 
 
 def test_a_palette_is_as_close_as_k_means(photos):
-    for photo in (photo[::3, ::3] for photo in photos[:3]):
+    for photo in (photos[0][::2, ::2], photos[1][::3, ::3], photos[2][::3, ::3]):
         pixels, rows = from_srgb(photo.reshape(-1, 3), "oklab"), gmmcolor.palette(photo)
         colors = from_srgb(np.array([from_hex(color) for color in rows["color"]]), "oklab")
         squares = cdist(pixels, colors, "sqeuclidean")

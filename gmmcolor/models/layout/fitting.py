@@ -78,7 +78,7 @@ class LayoutFitter:
         return self._finish(problem, self._climb(problem, inner))
 
     def _climb(self, problem: LayoutProblem, start: LayoutMixture) -> Fit[LayoutMixture]:
-        return climb(problem, start, self.tol, self.options.max_iter)
+        return climb(problem, Fit.at(start), self.tol, self.options.max_iter)
 
     def _winners(self, fit: Fit[LayoutMixture]) -> Array:
         problem = self.problem

@@ -1,0 +1,127 @@
+"""The Python functions on data in memory, and on large tables, each beside a peer."""
+
+import warnings
+
+import cv2
+import numpy as np
+import pandas as pd
+from PIL import Image
+from sklearn.mixture import GaussianMixture
+
+import gmmcolor
+from benchmarks.peers import pixels_of
+from benchmarks.timing import files_in, race_calls, row
+from gmmcolor import estimator
+
+
+def compare(job, own, name, other):
+    mine, theirs = race_calls(own, other, rounds=7)
+    row(job, f"{1e3 * mine:.3g} ms", f"{name}: {1e3 * theirs:.3g} ms", f"{theirs / mine:.2g}")
+
+
+def planted(count, dimensions):
+    rng = np.random.default_rng(0)
+    centers = 3 * rng.standard_normal((8, dimensions))
+    return centers[rng.integers(8, size=count)] + rng.standard_normal((count, dimensions))
+
+
+def run(data, scratch):
+    with warnings.catch_warnings(action="ignore"):
+        for count, dimensions in ((200, 3), (1_000_000, 3), (100_000, 30)):
+            points(planted(count, dimensions))
+        for count in (200, 1_000_000):
+            tables(pd.DataFrame(planted(count, 3), columns=list("xyz")), scratch)
+        photo = pixels_of(data / "camera" / "Canon EOS 450D.jpg")
+        for pixels in (np.asarray(Image.fromarray(photo).resize((64, 48))), photo):
+            image(pixels)
+        frames = [pixels_of(path) for path in files_in(data / "clips" / "traffic" / "input")]
+        for clip in (frames[:10], frames):
+            video(clip)
+
+
+def points(rows):
+    size = "{:,} x {}".format(*rows.shape)
+    other = GaussianMixture(8, random_state=0)
+    compare(f"fit, {size}", lambda: gmmcolor.fit(rows, 8), "scikit-learn", lambda: other.fit(rows))
+    own, model = estimator.GaussianMixture(8).fit(rows), gmmcolor.fit(rows, 8).model
+    for name in ("predict", "predict_proba", "score_samples", "bic", "sample"):
+        given = len(rows) if name == "sample" else rows
+        mine, theirs = getattr(own, name), getattr(other, name)
+        compare(
+            f"{name}, {size}",
+            lambda f=mine, x=given: f(x),
+            "scikit-learn",
+            lambda f=theirs, x=given: f(x),
+        )
+    compare(
+        f"assign, {size}",
+        lambda: gmmcolor.assign(model, rows),
+        "predict_proba",
+        lambda: other.predict_proba(rows),
+    )
+
+
+def tables(frame, out):
+    size, file = f"{len(frame):,} rows", out / "table.csv"
+    frame.to_csv(file, index=False)
+    model, other = gmmcolor.fit(frame, 8).model, GaussianMixture(8, random_state=0)
+    compare(
+        f"fit, a DataFrame of {size}",
+        lambda: gmmcolor.fit(frame, 8),
+        "scikit-learn",
+        lambda: other.fit(frame),
+    )
+    compare(
+        f"assign, CSV to CSV, {size}",
+        lambda: gmmcolor.assign(model, file, output=out / "ours.csv"),
+        "pandas and scikit-learn",
+        lambda: pd.DataFrame(other.predict_proba(pd.read_csv(file))).to_csv(out / "theirs.csv"),
+    )
+    compare(
+        f"assign, from CSV, {size}",
+        lambda: gmmcolor.assign(model, file),
+        "pandas and scikit-learn",
+        lambda: other.predict_proba(pd.read_csv(file, float_precision="round_trip")),
+    )
+
+
+def image(pixels):
+    size, colors = "{1} x {0}".format(*pixels.shape), pixels.reshape(-1, 3) / 255
+    sample = colors[:: len(colors) // 100_000 + 1]
+    other = GaussianMixture(8, random_state=0)
+    compare(
+        f"features, {size}",
+        lambda: gmmcolor.features(pixels),
+        "NumPy's mean",
+        lambda: pixels.mean(axis=(0, 1)),
+    )
+    compare(
+        f"fit: pixels, {size}",
+        lambda: gmmcolor.fit(pixels, 8, features="pixels"),
+        "scikit-learn on at most 100,000",
+        lambda: other.fit(sample),
+    )
+    model = gmmcolor.fit(pixels, 8, features="pixels").model
+    for function in (gmmcolor.assign, gmmcolor.segment):
+        compare(
+            f"{function.__name__}, {size}",
+            lambda function=function: function(model, pixels),
+            "scikit-learn",
+            lambda: other.predict(colors),
+        )
+    compare(
+        f"palette, {size}",
+        lambda: gmmcolor.palette(pixels),
+        "Pillow's median cut",
+        lambda: Image.fromarray(pixels).quantize(5),
+    )
+
+
+def video(frames):
+    def mog2():
+        subtractor = cv2.createBackgroundSubtractorMOG2()
+        return [cv2.medianBlur(subtractor.apply(frame), 5) for frame in frames]
+
+    for name in ("foreground", "summary", "stabilize", "denoise"):
+        function = getattr(gmmcolor.video, name)
+        compare(f"video.{name}, {len(frames)} frames", lambda f=function: f(frames), "MOG2", mog2)
