@@ -18,6 +18,7 @@ SUITES = (
     "layout",
     "video",
     "large",
+    "calls",
 )
 
 if len(sys.argv) < 2 or not Path(sys.argv[1]).is_dir():

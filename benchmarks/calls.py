@@ -1,6 +1,9 @@
 """The Python functions on data in memory, and on large tables, each beside a peer."""
 
+import json
+import os
 import warnings
+from functools import partial
 
 import cv2
 import numpy as np
@@ -16,7 +19,7 @@ from gmmcolor import estimator
 
 def compare(job, own, name, other):
     mine, theirs = race_calls(own, other, rounds=7)
-    row(job, f"{1e3 * mine:.3g} ms", f"{name}: {1e3 * theirs:.3g} ms", f"{theirs / mine:.2g}")
+    row(job, f"{1e3 * mine:,.2f} ms", f"{name}: {1e3 * theirs:,.2f} ms", f"{theirs / mine:.2f}x")
 
 
 def planted(count, dimensions):
@@ -31,6 +34,7 @@ def run(data, scratch):
             points(planted(count, dimensions))
         for count in (200, 1_000_000):
             tables(pd.DataFrame(planted(count, 3), columns=list("xyz")), scratch)
+        small_calls(data, scratch)
         photo = pixels_of(data / "camera" / "Canon EOS 450D.jpg")
         for pixels in (np.asarray(Image.fromarray(photo).resize((64, 48))), photo):
             image(pixels)
@@ -46,13 +50,8 @@ def points(rows):
     own, model = estimator.GaussianMixture(8).fit(rows), gmmcolor.fit(rows, 8).model
     for name in ("predict", "predict_proba", "score_samples", "bic", "sample"):
         given = len(rows) if name == "sample" else rows
-        mine, theirs = getattr(own, name), getattr(other, name)
-        compare(
-            f"{name}, {size}",
-            lambda f=mine, x=given: f(x),
-            "scikit-learn",
-            lambda f=theirs, x=given: f(x),
-        )
+        mine, theirs = (partial(getattr(each, name), given) for each in (own, other))
+        compare(f"{name}, {size}", mine, "scikit-learn", theirs)
     compare(
         f"assign, {size}",
         lambda: gmmcolor.assign(model, rows),
@@ -85,6 +84,15 @@ def tables(frame, out):
     )
 
 
+def small_calls(data, out):
+    for kind in ("mean", "layout"):
+        gmmcolor.fit(data / "kodak", 8, features=kind, output=out / kind)
+        file = out / kind / "model.json"
+        load, parse = partial(gmmcolor.load, file), lambda file=file: json.loads(file.read_bytes())
+        compare(f"load, {file.stat().st_size // 1000:,} kB", load, "json.loads", parse)
+    compare("cache", gmmcolor.cache, "os.stat", partial(os.stat, file))
+
+
 def image(pixels):
     size, colors = "{1} x {0}".format(*pixels.shape), pixels.reshape(-1, 3) / 255
     sample = colors[:: len(colors) // 100_000 + 1]
@@ -105,7 +113,7 @@ def image(pixels):
     for function in (gmmcolor.assign, gmmcolor.segment):
         compare(
             f"{function.__name__}, {size}",
-            lambda function=function: function(model, pixels),
+            partial(function, model, pixels),
             "scikit-learn",
             lambda: other.predict(colors),
         )
@@ -124,4 +132,4 @@ def video(frames):
 
     for name in ("foreground", "summary", "stabilize", "denoise"):
         function = getattr(gmmcolor.video, name)
-        compare(f"video.{name}, {len(frames)} frames", lambda f=function: f(frames), "MOG2", mog2)
+        compare(f"video.{name}, {len(frames)} frames", partial(function, frames), "MOG2", mog2)

@@ -18,6 +18,5 @@ def align(**given: Any) -> None:
       gmmcolor fit bursts/ --features layout --shift 4
       gmmcolor align gmmcolor-out/model.json bursts/ -o aligned/
     """
-    result = gmmcolor.align(**given)
-    count, stacks = len(result.assignments), len(result.stacks)
-    console.note(f"wrote {count:,} aligned images and {stacks} stacks to {given['output']}")
+    gmmcolor.align(**given)
+    console.note(f"wrote the aligned images and their stacks to {given['output']}")

@@ -111,12 +111,10 @@ def _delimiter(text: str, usual: str) -> str:
     tail = [line for line in text[-100_000:].splitlines() if line.strip()][1:][-SAMPLE_LINES:]
     if heading and not marks and all(re.fullmatch(r"[-\d\s]+(,\d+\s*)?", line) for line in tail):
         return ";"  # one column, whose commas are decimal
-    sniffer = csv.Sniffer()
+    sniffer, sample = csv.Sniffer(), "\n".join(tail).replace("'", "")
     sniffer.preferred = list(DELIMITERS)
     try:
-        return sniffer.sniff(
-            "\n".join(tail).replace("'", ""), "".join(marks) or DELIMITERS
-        ).delimiter
+        return sniffer.sniff(sample, "".join(marks) or DELIMITERS).delimiter
     except csv.Error:
         return usual
 

@@ -10,6 +10,7 @@ from typing import TextIO
 import msgspec
 import numpy as np
 
+from gmmcolor.arrays import slices
 from gmmcolor.files.palette_file import PaletteWriter
 from gmmcolor.files.table import Column, Table, as_list, number_texts
 from gmmcolor.files.text import escape_bytes, guard, printable
@@ -26,8 +27,7 @@ class TableWriter:
         self._escape = printable if stream.isatty() else escape_bytes
 
     def write(self, table: Table) -> None:
-        for start in range(0, max(len(table), 1), ROWS_AT_ONCE):
-            part = table[start : start + ROWS_AT_ONCE]
+        for part in [table[rows] for rows in slices(len(table), ROWS_AT_ONCE)] or [table]:
             self._stream.write(self._csv(part) if self._form == "csv" else self._json(part))
         self._stream.flush()
 

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image, ImageFilter
 from scipy import ndimage
 
-from gmmcolor.arrays import Array, Bytes, Floats
+from gmmcolor.arrays import Array, Bytes, Floats, slices
 from gmmcolor.models.model import Model
 from gmmcolor.settings import NO_CLASS
 
@@ -37,15 +37,8 @@ def smooth_labels(model: Model, rgb: Bytes, labels: Bytes) -> Bytes:
     cell = stride * samples
     sample, visible = rgb[::stride, ::stride], labels[::stride, ::stride] != NO_CLASS
     rows = max(BLOCK // sample.shape[1] // samples, 1) * samples
-    evidence = np.concatenate(
-        [
-            _cell_means(
-                _evidence(model, sample[top : top + rows]) * visible[top : top + rows], samples
-            )
-            for top in range(0, len(sample), rows)
-        ],
-        axis=1,
-    )
+    bands = (_evidence(model, sample[band]) * visible[band] for band in slices(len(sample), rows))
+    evidence = np.concatenate([_cell_means(band, samples) for band in bands], axis=1)
     # The median keeps a speck from counting as an edge that protects it.
     guide = Image.fromarray(sample).reduce(samples).filter(ImageFilter.MedianFilter(3))
     beliefs = _relax(evidence, np.asarray(guide, np.float32))
@@ -58,8 +51,8 @@ def smooth_labels(model: Model, rgb: Bytes, labels: Bytes) -> Bytes:
     if cell > 1:
         mixed = ndimage.maximum_filter(winners, 3) != ndimage.minimum_filter(winners, 3)
         near_boundary = np.flatnonzero(enlarged(mixed))
-        for start in range(0, len(near_boundary), BLOCK):
-            y, x = np.divmod(near_boundary[start : start + BLOCK], width)
+        for block in slices(len(near_boundary), BLOCK):
+            y, x = np.divmod(near_boundary[block], width)
             at = (np.array([y, x]) + 0.5) / cell - 0.5
             held = [ndimage.map_coordinates(b, at, order=1, mode="nearest") for b in beliefs]
             votes = _evidence(model, rgb[y, x]) + GRID_TRUST * np.array(held)

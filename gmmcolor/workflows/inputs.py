@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from gmmcolor.arrays import Array
+from gmmcolor.arrays import Array, slices
 from gmmcolor.errors import UsageError
 from gmmcolor.files.sheet import Sheet, frame_sheet
 from gmmcolor.files.table_reading import TABLE_SUFFIXES
@@ -107,9 +107,9 @@ class Inputs:
                     yield [found for path in paths for found in finder.expand(path)]
 
         groups = (
-            list(finder.sources(arrived[start : start + GROUP]))
+            list(finder.sources(arrived[group]))
             for arrived in arrivals()
-            for start in range(0, len(arrived), GROUP)
+            for group in slices(len(arrived), GROUP)
         )
         return Images(groups, len(entries) if all(entries) else None)
 

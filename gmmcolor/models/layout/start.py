@@ -6,7 +6,7 @@ from operator import add
 
 import numpy as np
 
-from gmmcolor.arrays import Array, Floats, Ints
+from gmmcolor.arrays import Array, Floats, Ints, slices
 from gmmcolor.em.seeding import seed_clusters
 from gmmcolor.models.layout.geometry import Geometry
 from gmmcolor.models.layout.mixture import LayoutMixture
@@ -138,9 +138,8 @@ def recenter(means: Floats, usage: Floats, geometry: Geometry) -> Floats:
         for axis in (0, 1):
             running = grid.sum(axis=1 - axis).cumsum()
             low, middle, high = running.searchsorted(running[-1] * np.array([0.1, 0.5, 0.9]))
-            move = round(
-                0.45 * (low + high) + 0.1 * middle - geometry.shift
-            )  # the median breaks ties
+            center = 0.45 * (low + high) + 0.1 * middle  # the median breaks ties
+            move = round(center - geometry.shift)
             picture[:] = picture.take(np.arange(len(picture)) + move, axis=axis, mode="clip")
     return pictures.reshape(means.shape)
 
@@ -190,4 +189,4 @@ def _principal(residuals: Floats, rank: int, rng: np.random.Generator) -> Floats
 
 
 def _pieces(indices: Ints, size: int) -> list[Ints]:
-    return [indices[start : start + size] for start in range(0, len(indices), size)]
+    return [indices[piece] for piece in slices(len(indices), size)]

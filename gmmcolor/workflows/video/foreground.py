@@ -16,7 +16,7 @@ from gmmcolor.settings import RunOptions, require
 from gmmcolor.workflows.run import PathName, Run, table_files
 from gmmcolor.workflows.video.camera import shift_table
 from gmmcolor.workflows.video.clip import Clip, ClipArgument
-from gmmcolor.workflows.video.restore import save_frames
+from gmmcolor.workflows.video.saving import save_frames
 
 MODEL_PIXELS = 40_000  # larger frames are reduced by a whole factor, and their masks enlarged
 NEW_SCENE = 0.85  # when this share of a frame is strange, it is the scene that has changed

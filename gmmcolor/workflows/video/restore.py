@@ -7,11 +7,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from gmmcolor.arrays import Bytes
-from gmmcolor.files.staging import Output
 from gmmcolor.files.table import Result, Table
 from gmmcolor.files.table_writing import table_format
 from gmmcolor.images.video import require_video_output, write_video
-from gmmcolor.images.writing import save_png
 from gmmcolor.models.motion.denoising import denoise_frames
 from gmmcolor.models.motion.resampling import translate
 from gmmcolor.models.motion.tracking import intended_path
@@ -20,8 +18,7 @@ from gmmcolor.settings import RunOptions, require
 from gmmcolor.workflows.run import PathName, Run, table_files
 from gmmcolor.workflows.video.camera import Camera
 from gmmcolor.workflows.video.clip import Clip, ClipArgument
-
-Frames = Iterator[tuple[int, Bytes]]  # each with its number
+from gmmcolor.workflows.video.saving import Frames, save_frames
 
 CHUNK_FRAMES = 64  # averaged together at most
 CHUNK_BYTES = 200 << 20
@@ -59,19 +56,6 @@ def denoise(
 ) -> Restored:
     """Average away noise wherever nothing moves. Frames stay where they are."""
     return _restore("denoise", _denoised, clip, output, video, fps, format, options)
-
-
-def save_frames(run: Run, folder: Output | None, name: str, frames: Frames) -> list[Bytes]:
-    """Write numbered PNGs into a subfolder; or, with no folder, return the frames."""
-    if folder is None:
-        return [pixels for _, pixels in frames]
-
-    def save(frame: tuple[int, Bytes]) -> None:
-        save_png(folder.path(f"{name}/{frame[0]:06}.png"), frame[1])
-
-    for _ in ordered_map(run.threads, save, frames, 2 * run.jobs):
-        pass
-    return []
 
 
 def _restore(
