@@ -98,7 +98,7 @@ def one_step():
         gmmcolor.fit(points[:10], 1)
         fitter = MixtureFitter(merge_points(points), ModelOptions(), Context())
         problem = replace(fitter._exact, k=8)
-        moments = problem.starts([np.random.default_rng(0)])
+        moments = problem.starts(0, range(1))
         own, theirs = race_calls(
             lambda: problem.steps(moments), lambda: other._m_step(points, other._e_step(points)[1])
         )

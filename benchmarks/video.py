@@ -9,7 +9,7 @@ from PIL import Image
 import gmmcolor
 from benchmarks.peers import pixels_of
 from benchmarks.timing import copies, costs, files_in, once, ours, peer, race, row
-from gmmcolor.models.motion.wsl import clean_mask
+from gmmcolor.models.motion.wsl import Cleaner
 from tests.synthetic import jittered_clip, psnr, shift_errors
 
 
@@ -47,7 +47,7 @@ def foreground(clip):
         subtractor = cv2.createBackgroundSubtractorMOG2(detectShadows=shadows)
         raw = [subtractor.apply(frame) == 255 for frame in frames]
         median = f_measure([cv2.medianBlur(mask.astype(np.uint8), 5) for mask in raw], truths)
-        scores.append((median, f_measure([clean_mask(mask) > 0.5 for mask in raw], truths)))
+        scores.append((median, f_measure([v > 0.5 for v in map(Cleaner().votes, raw)], truths)))
     median, like_ours = map(max, zip(*scores, strict=True))
     own = f_measure(gmmcolor.video.foreground(clip / "input").masks, truths)
     row(f"F-measure, {clip.name}", own, f"MOG2: {median}; with our clean-up: {like_ours}")

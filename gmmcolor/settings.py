@@ -48,7 +48,9 @@ def require_whole(option: str, value: object, least: int) -> None:
 
 def names_in(value: str | Iterable[str] | None) -> tuple[str, ...]:
     """Names given as a list, or as one string with commas."""
-    return tuple(value.split(",") if isinstance(value, str) else value or ())
+    return tuple(
+        value.split(",") if isinstance(value, str) else map(str, () if value is None else value)
+    )
 
 
 def listed(value: str | Iterable[str] | None) -> tuple[str, ...]:

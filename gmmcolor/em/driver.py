@@ -1,14 +1,14 @@
 """The one EM loop: restarts, acceleration and stopping, for any model."""
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from gmmcolor.arrays import Floats
+from gmmcolor.arrays import Floats, slices
 
 P = TypeVar("P")
 
@@ -19,8 +19,13 @@ SCREENING_SLACK = 30  # all starts run to this many times the tolerance; only fi
 class Problem(Generic[P]):
     """Data and a model family, as the loop sees them. P is the family's parameters."""
 
-    def starts(self, rngs: Sequence[np.random.Generator]) -> Sequence[P]:
-        """A first guess from each generator."""
+    @property
+    def together(self) -> int:
+        """How many starts to take at once. Each needs working memory of its own."""
+        return 1
+
+    def starts(self, seed: int, attempts: range) -> Sequence[P]:
+        """A first guess for each attempt, which depends on no other."""
         raise NotImplementedError
 
     def steps(self, several: Sequence[P]) -> Sequence[tuple[float, P]]:
@@ -71,19 +76,28 @@ def climb(problem: Problem[P], fit: Fit[P], tol: float, max_iter: int) -> Fit[P]
     return _climb_together(problem, [fit], tol, max_iter)[0]
 
 
+def score_once(problem: Problem[P], fit: Fit[P]) -> Fit[P]:
+    """With its score on this problem, and no step taken. A climb can carry on from it."""
+    return climb(problem, fit, 0, max_iter=0)
+
+
 def _climb_together(
     problem: Problem[P], fits: list[Fit[P]], tol: float, max_iter: int
 ) -> list[Fit[P]]:
+    """Climb each fit. When one ends, a waiting one takes its place."""
     ascents = [_ascent(problem, fit, tol, max_iter) for fit in fits]
     finished = list(fits)
-    answers: dict[int, Any] = dict.fromkeys(range(len(fits)))
+    waiting: Iterator[tuple[int, Any]] = ((index, None) for index in range(len(fits)))
+    answers: dict[int, Any] = {}
     while True:
         questions = {}
-        for index, answer in answers.items():
+        for index, answer in chain(answers.items(), waiting):
             try:
                 questions[index] = ascents[index].send(answer)
             except StopIteration as end:
                 finished[index] = end.value
+            if len(questions) == problem.together:
+                break
         if not questions:
             return finished
         answers = dict(zip(questions, problem.steps(list(questions.values())), strict=True))
@@ -133,7 +147,8 @@ def search(
     with the only one), and the winner is finished on the rest.
     """
     current = stages[0]
-    guesses = current.starts([np.random.default_rng([seed, n]) for n in range(starts)])
+    groups = (range(starts)[group] for group in slices(starts, current.together))
+    guesses = [guess for group in groups for guess in current.starts(seed, group)]
     fits = _climb_together(current, [Fit.at(x) for x in guesses], tol * SCREENING_SLACK, max_iter)
     for stage, keep in zip(stages[1:] or stages, (FINALISTS, *[1] * len(stages)), strict=False):
         fits = _best(current, fits, keep)

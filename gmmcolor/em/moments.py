@@ -109,8 +109,8 @@ def expect(coefficients: Floats, lifted: Floats, weights: Floats) -> tuple[Float
     return log_densities @ weights, responsibilities @ lifted.T
 
 
-def winners(scores: Floats) -> Ints:
+def best_rows(scores: Floats) -> Ints:
     """As `scores.argmax(axis=0)`, which would transpose them, at several times the cost."""
     countdown = np.arange(len(scores), 0, -1, dtype=np.min_scalar_type(len(scores)))
     first = ((scores == scores.max(axis=0)) * countdown[:, None]).max(axis=0)
-    return np.subtract(len(scores), first, dtype=np.intp)
+    return np.subtract(len(scores), first + (first == 0), dtype=np.intp)  # NaN equals no maximum

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from gmmcolor.errors import GmmcolorError
-from gmmcolor.files.table import number_texts
+from gmmcolor.files.table import Table, as_list, number_texts
+from gmmcolor.files.text import escape_bytes
 
 SAMPLE_LINES = 60
 DELIMITERS = "\t;,|"  # by preference: decimal commas are as regular as the real delimiter
@@ -59,14 +60,24 @@ def frame_sheet(frame: Any) -> Sheet:
     """From a pandas DataFrame, whose columns then mean what a file's would."""
     if frame.empty:
         raise GmmcolorError("the data frame is empty")
-    columns = [
-        number_texts(values)
-        if (values := column.to_numpy()).dtype.kind in "fiu"
-        else list(map(str, column.astype(object).where(column.notna(), "")))
-        for _, column in frame.items()
-    ]
+    columns = [_texts(column) for _, column in frame.items()]
     header = [str(name).strip() for name in frame.columns]
     return Sheet("the data frame", ",", header, columns, range(2, len(frame) + 2))
+
+
+def table_sheet(table: Table) -> Sheet:
+    """From rows that one of our functions returned."""
+    if "features" in table.columns or not table:
+        raise GmmcolorError("only mean colors make a table; keep other features in a .npz file")
+    columns = [[escape_bytes(str(value)) for value in as_list(c)] for c in table.columns.values()]
+    return Sheet("the table", ",", list(table.columns), columns, range(2, len(table) + 2))
+
+
+def _texts(column: Any) -> list[str]:
+    plain = column.dtype in (np.int64, np.float32, np.float64)
+    if plain and np.isfinite(values := column.to_numpy()).all():
+        return number_texts(values)
+    return list(map(str, column.astype(object).where(column.notna(), "")))
 
 
 def _parse(text: str, path: str) -> Sheet:

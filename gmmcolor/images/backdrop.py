@@ -17,6 +17,10 @@ SMOOTHING = 2  # pixels
 RIM = 8  # pixels into an object that JPEG's ringing reaches
 RINGING = 36  # levels; neighbors that differ by more are not averaged
 AVERAGED_AT_ONCE = 4000
+FRAME_NOTE = (
+    "--ignore border left a whole rectangle; if a frame or margin hides the backdrop, "
+    "also give the backdrop's color"
+)
 
 
 def parse_backdrop(text: str) -> str:
@@ -42,7 +46,16 @@ def without_backdrops(picture: Picture, backdrops: tuple[str, ...]) -> Picture:
         rgba[rows] = strip
     for backdrop in backdrops:
         _clear(rgba, backdrop)
-    return replace(picture, stored=Image.fromarray(rgba), profile=None, deep_mean=None)
+    image = Image.fromarray(rgba)
+    notes = picture.notes + (FRAME_NOTE,) * ("border" in backdrops and _is_rectangle(rgba, image))
+    return replace(picture, stored=image, profile=None, deep_mean=None, notes=notes)
+
+
+def _is_rectangle(rgba: Bytes, image: Image.Image) -> bool:
+    """Whether what is left fills its box. It may be a card, or a backdrop inside a frame."""
+    left, top, right, bottom = image.getbbox() or (0, 0, 1, 1)
+    step = min(right - left, bottom - top) // 200 + 1
+    return bool((rgba[top:bottom:step, left:right:step, 3] > 0).mean() > 0.98)
 
 
 def _clear(rgba: Bytes, backdrop: str) -> None:

@@ -54,7 +54,9 @@ def read_mask(path: str, classes: MaskClasses, max_pixels: int) -> Bytes:
         samples = raster.samples
         if isinstance(samples, np.ndarray) and samples.dtype.kind in "iu":
             # Small numbers in a wide type mean what they would in a narrow one.
-            raster.samples = samples.astype(np.min_scalar_type(samples.max()), copy=False)
+            narrow = np.min_scalar_type(samples.max())
+            if narrow.itemsize < samples.itemsize or samples.dtype.kind == "i":
+                raster.samples, raster.white = samples.astype(narrow), None
         shown = np.asarray(develop(replace(raster, tags=ColorTags())).srgb())
         labels = _labels(shown, raster, classes.values)
         return np.asarray(turn_upright(Image.fromarray(labels), raster.orientation))
@@ -102,8 +104,8 @@ def _stored_values(
         if (coded and not soft) or (not gray and (numbers or unnamed)):
             return indices, True
     samples = np.atleast_3d(np.asarray(raster.samples))
-    deep = samples.dtype.kind == "u" and samples.itemsize == 2 and not raster.inverted
-    return (samples if deep else shown)[..., 0] if gray else None, False
+    scaled = samples.dtype.kind == "u" and (samples.itemsize == 2 or raster.white)
+    return (samples if scaled and not raster.inverted else shown)[..., 0] if gray else None, False
 
 
 def _shows_white(shown: Bytes) -> bool:

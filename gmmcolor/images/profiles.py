@@ -80,16 +80,16 @@ def _described_profile(tags: ColorTags) -> bytes | None:
         primaries, transfer = tags.cicp
         if primaries not in _PRIMARIES or transfer not in _GAMMAS:
             raise UnreadableImage(f"unknown color space (CICP {primaries}/{transfer})")
-        return _rgb_profile(_PRIMARIES[primaries], _GAMMAS[transfer])
+        return _profile_unless_srgb(_PRIMARIES[primaries], _GAMMAS[transfer])
     if tags.adobe_rgb:
-        return _rgb_profile(_ADOBE_RGB, 563 / 256)
+        return _profile_unless_srgb(_ADOBE_RGB, 563 / 256)
     # Many writers put gamma 2.2 on files that are plain sRGB.
     gamma = tags.gamma if tags.gamma and abs(tags.gamma - 2.2) > 0.03 else None
-    return _rgb_profile(tags.chromaticities or SRGB, gamma)
+    return _profile_unless_srgb(tags.chromaticities or SRGB, gamma)
 
 
 @lru_cache(maxsize=32)
-def _rgb_profile(chromaticities: Chromaticities, gamma: float | None) -> bytes | None:
+def _profile_unless_srgb(chromaticities: Chromaticities, gamma: float | None) -> bytes | None:
     if gamma is None and np.allclose(chromaticities, SRGB, atol=0.001):
         return None
     return rgb_profile(chromaticities, gamma)

@@ -32,6 +32,12 @@ _REFUSED = {
     **dict.fromkeys(("exr", "hdr"), "HDR has no single sRGB value; export a standard version"),
     **dict.fromkeys(("jxl", "jp2", "psd", "tga"), "this format is not supported; export as PNG"),
 }
+_TABLES, _CLIPS = "csv tsv gz json jsonl parquet xls xlsx", "mp4 m4v mov avi mkv webm"
+_HINTS = {
+    "npz": "a feature file must be named as an argument",
+    **dict.fromkeys(_TABLES.split(), "a table must be plain CSV or TSV, named as an argument"),
+    **dict.fromkeys(_CLIPS.split(), "only gmmcolor video reads clips, so extract its frames"),
+}
 IMAGE_SUFFIXES = tuple(f".{suffix}" for suffix in (*_READABLE.split(), *_REFUSED))
 
 # The first bytes decide the format, whatever the name says. No other decoder is ever tried.
@@ -139,9 +145,10 @@ def _decode_file(file: BinaryIO, admit: Admit, fast: bool, indices: bool) -> Ras
             raise UnreadableImage(RAW_REASON)
         case str(plugin):
             return pillow.decode(plugin, file, admit, fast)
-    if head.startswith(b"PK"):
-        raise UnreadableImage("not an image; a feature file must be named as an argument")
-    raise UnreadableImage("not an image in a supported format" if head else "the file is empty")
+    if not head:
+        raise UnreadableImage("the file is empty")
+    hint = _HINTS.get(os.path.splitext(file.name)[1][1:].lower())
+    raise UnreadableImage(f"not an image; {hint}" if hint else "not an image in a supported format")
 
 
 @contextmanager

@@ -5,13 +5,13 @@ import numpy as np
 from gmmcolor.arrays import Bytes
 from gmmcolor.images.picture import strip_rows
 
-STRIP_PIXELS = 1 << 15  # its temporaries stay in the cache
+BLOCK_PIXELS = 1 << 15  # its temporaries stay in the cache
 
 
 class Stack:
     def __init__(self, width: int, height: int) -> None:
         self._totals = np.zeros((4, height, width), np.float32)
-        self._strips = strip_rows(width, height, STRIP_PIXELS)
+        self._strips = strip_rows(width, height, BLOCK_PIXELS)
 
     def add(self, rgba: Bytes) -> None:
         for rows in self._strips:

@@ -123,6 +123,7 @@ class Trial(Generic[D]):
 
     summary: FitSummary
     finish: Callable[[], tuple[D, FitSummary]]
+    is_redundant: Callable[[], bool] = lambda: False  # two clusters show the same thing
 
 
 def bic(mean_log_likelihood: float, parameters: int, n: float) -> float:

@@ -94,6 +94,8 @@ def fit_best(fitter: Fitter, counts: range) -> Fitted:
     tried: dict[int, FitSummary] = {}
     for k in possible:
         trial = fitter.trial(k)
+        if not patient and trial.is_redundant():
+            break
         if all(trial.summary.bic < other.bic for other in tried.values()):
             best, best_k = trial, k
         tried[k] = trial.summary

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gmmcolor.arrays import Floats, Ints, slices
-from gmmcolor.em.moments import TILE, Lift, winners
+from gmmcolor.em.moments import TILE, Lift, best_rows
 from gmmcolor.errors import UsageError
 from gmmcolor.models.density import Density, Scores
 from gmmcolor.settings import require
@@ -40,7 +40,7 @@ class Mixture(Density):
         rows = self._rows(points)
         result = np.empty(len(rows), np.intp)
         for block, scores in self._scored_blocks(rows):
-            result[block] = winners(scores)
+            result[block] = best_rows(scores)
         return result
 
     def draw(self, components: Ints, rng: np.random.Generator) -> Floats:
@@ -58,14 +58,17 @@ class Mixture(Density):
         return rows
 
     def _scored_blocks(self, rows: Floats) -> Iterator[tuple[slice, Floats]]:
-        # Padding to whole tiles sends every point through the same BLAS kernel, so its score
+        # A product for each whole tile sends every point through the same BLAS kernel, so its score
         # does not depend, even in the last bit, on which points it is batched with.
         size = self._lift.block_size(len(self.weights))
         for block in slices(len(rows), size):
             count = block.stop - block.start
             padded = np.zeros((rows.shape[1], math.ceil(count / TILE) * TILE))
             padded[:, :count] = rows[block].T
-            yield block, (self._coefficients @ self._lift(padded, self._center))[:, :count]
+            lifted = self._lift(padded, self._center)
+            scores = np.empty((len(self.weights), lifted.shape[1]))
+            np.matmul(self._coefficients, _tiles(lifted), out=_tiles(scores))
+            yield block, scores[:, :count]
 
     @cached_property
     def _lift(self) -> Lift:
@@ -84,6 +87,10 @@ class Mixture(Density):
     def _coefficients(self) -> Floats:
         precisions = np.linalg.inv(self.covariances)
         return self._lift.coefficients(self._log_peaks, self.means - self._center, precisions)
+
+
+def _tiles(columns: Floats) -> Floats:
+    return columns.reshape(len(columns), -1, TILE).swapaxes(0, 1)
 
 
 @cache

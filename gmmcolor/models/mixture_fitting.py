@@ -8,7 +8,7 @@ import numpy as np
 
 from gmmcolor.arrays import Floats
 from gmmcolor.em.covariance import covariance_parameters
-from gmmcolor.em.driver import Fit, climb, search
+from gmmcolor.em.driver import Fit, climb, score_once, search
 from gmmcolor.em.points import Points
 from gmmcolor.models.context import Context, least_sd
 from gmmcolor.models.density import FitSummary, Trial, summarize
@@ -61,7 +61,7 @@ class MixtureFitter:
             return search([*sketches, problem], starts, options.seed, self.tol, options.max_iter)
         # BIC cannot see what the last climb gains, so that waits until this K is chosen.
         fit = search(sketches, starts, options.seed, self.tol, options.max_iter)
-        return climb(problem, fit.moved_on(), self.tol, 0)
+        return score_once(problem, fit.moved_on())
 
     def _finish(self, problem: MixtureProblem, fit: Fit[Floats]) -> tuple[Mixture, FitSummary]:
         """Without empty components, and heaviest first."""

@@ -11,7 +11,7 @@ import numpy as np
 from gmmcolor.arrays import Bools, Floats, slices
 from gmmcolor.em.covariance import compose, constrain
 from gmmcolor.em.driver import Fit, Problem, squarem
-from gmmcolor.em.moments import BLOCK_SCORES, Lift, expect, winners
+from gmmcolor.em.moments import BLOCK_SCORES, Lift, best_rows, expect
 from gmmcolor.em.points import Points
 from gmmcolor.em.seeding import euclidean, seed_clusters
 from gmmcolor.models.context import Context
@@ -20,6 +20,7 @@ from gmmcolor.settings import ModelOptions
 
 # A thread sums a run of blocks. Runs are fixed, so sums have one order with any number of threads.
 LEAST_RUN, MOST_RUNS = 4, 16
+MOST_TOGETHER, TOGETHER_NUMBERS = 12, 300_000  # starts, and their covariances and points in all
 KEPT_NUMBERS = 4_000_000  # up to this many lifted features are kept from step to step
 
 
@@ -38,7 +39,13 @@ class MixtureProblem(Problem[Floats]):
     data_covariance: Floats  # in those units
     context: Context
 
-    def starts(self, rngs: Sequence[np.random.Generator]) -> list[Floats]:
+    @property
+    def together(self) -> int:
+        numbers = self.k * len(self.unit) ** 2 + len(self.points)
+        return min(max(TOGETHER_NUMBERS // numbers, 1), MOST_TOGETHER)
+
+    def starts(self, seed: int, attempts: range) -> list[Floats]:
+        rngs = [np.random.default_rng([seed, attempt]) for attempt in attempts]
         weights = self.points.weights
         distances = euclidean((self.points.columns - self.center[:, None]) / self.unit[:, None])
         _, labels = seed_clusters(distances, weights, self.k, rngs)
@@ -69,7 +76,7 @@ class MixtureProblem(Problem[Floats]):
         won, stride = np.zeros(self.k, bool), len(self._blocks)
         glance = self._lifted_anew(slice(None, None, stride))  # this nearly always settles it
         for lifted in chain([glance], map(self._lifted, self._blocks)):
-            won[winners(coefficients @ lifted)] = True
+            won[best_rows(coefficients @ lifted)] = True
             if won.all():
                 break
         return won
@@ -119,12 +126,12 @@ class MixtureProblem(Problem[Floats]):
         """Log-likelihoods (S,) and moments (S, K, F), for S starts."""
 
         def over(task: tuple[slice, list[slice]]) -> tuple[Floats, Floats]:
-            own, weights = coefficients[task[0]], self.points.weights
-            parts = (expect(own, self._lifted(block), weights[block]) for block in task[1])
+            (starts, run), weights = task, self.points.weights
+            parts = (expect(coefficients[starts], self._lifted(b), weights[b]) for b in run)
             return reduce(lambda a, b: (a[0] + b[0], a[1] + b[1]), parts)
 
-        together = max(BLOCK_SCORES // (self.k * len(self.points)), 1)
-        tasks = list(product(slices(len(coefficients), together), self._runs))
+        per_task = max(BLOCK_SCORES // (self.k * len(self.points)), 1)
+        tasks = list(product(slices(len(coefficients), per_task), self._runs))
         scores, moments = np.zeros(len(coefficients)), np.zeros_like(coefficients)
         for (starts, _), sums in zip(tasks, self.context.map(over, tasks), strict=True):
             scores[starts] += sums[0]

@@ -10,7 +10,7 @@ from gmmcolor.arrays import Array, Bytes, Floats, Ints, slices
 from gmmcolor.color.counts import unpack
 from gmmcolor.color.memo import ColorMemo
 from gmmcolor.color.spaces import from_srgb
-from gmmcolor.em.moments import winners
+from gmmcolor.em.moments import best_rows
 from gmmcolor.models.density import Density, FitSummary
 from gmmcolor.models.shares import Vocabulary
 from gmmcolor.settings import Recipe
@@ -80,7 +80,7 @@ class Model:
     def predict(self, points: Array) -> Ints:
         if len(self.names) == len(self.mixture.weights):
             return self.owners[self.mixture.predict(points)]
-        return winners(self.probabilities(points))
+        return best_rows(self.probabilities(points))
 
     def label_colors(self, keys: Ints) -> Bytes:
         """The cluster of each packed color. A color is scored once, and looked up ever after."""

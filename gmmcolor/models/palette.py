@@ -5,16 +5,16 @@ import numpy as np
 from gmmcolor.arrays import Array, Bytes, Floats, slices
 from gmmcolor.color.counts import OPAQUE, tabulate, unpack
 from gmmcolor.color.spaces import from_srgb, to_srgb
-from gmmcolor.em.moments import winners
+from gmmcolor.em.moments import best_rows
 from gmmcolor.em.points import BLOCK
 from gmmcolor.models.context import Context
 from gmmcolor.models.learning import color_points
 from gmmcolor.models.mixture_fitting import MixtureFitter
 from gmmcolor.settings import ModelOptions
 
-SOFTNESS = 0.05  # the components' standard deviation, as a share of the image's own
+SOFTNESS = 0.01  # the components' standard deviation, as a share of the image's own
 STARTS = 6
-TOL = 3e-3
+TOL = 0.075
 FITTED_PIXELS = 20_000  # the colors are fitted to this many; their shares count every pixel
 
 
@@ -22,7 +22,8 @@ def main_palette(table: Array, k: int, space: str, seed: int) -> tuple[Floats, F
     """K distinct 8-bit sRGB colors (as 0 to 1) and their shares, largest first.
 
     Small, round components of equal weight keep each color close to its pixels. Long ones
-    would stretch from shadow to highlight, and average to mud.
+    would stretch from shadow to highlight, and average to mud. Softer ones would pay to put
+    two on a plain backdrop.
     """
     fitted = _sample(table) if len(table) > FITTED_PIXELS else table
     colors = unpack(fitted["key"])
@@ -55,7 +56,7 @@ def _nearest(table: Array, colors: Bytes, space: str) -> tuple[Floats, Bytes]:
     for block in slices(len(table), BLOCK):
         points = color_points(table[block], space)
         nearness = 2 * centers @ points.columns - np.square(centers).sum(axis=1, keepdims=True)
-        labels = winners(nearness)
+        labels = best_rows(nearness)
         weights += np.bincount(labels, points.weights, len(colors))
         errors = np.square(points.columns - centers.T.take(labels, 1)).sum(axis=0) * points.weights
         worst = max(worst, (errors.max(), block.start + errors.argmax()))

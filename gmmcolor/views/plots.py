@@ -143,7 +143,7 @@ def _marginal(model: Model, axes: list[int]) -> Mixture:
 def _extent(values: Floats, mixture: Mixture, axis: int) -> tuple[float, float]:
     reach = ELLIPSE_SDS * np.sqrt(mixture.covariances[:, axis, axis])
     ends = np.concatenate([values, *(mixture.means[:, axis] + side * reach for side in (-1, 1))])
-    margin = 0.04 * np.ptp(ends)
+    margin = max(0.04 * np.ptp(ends), 1e-9 * np.abs(ends).max())  # a constant has a width too
     return ends.min() - margin, ends.max() + margin
 
 

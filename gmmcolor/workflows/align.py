@@ -8,12 +8,13 @@ import numpy as np
 from PIL import Image
 
 from gmmcolor.arrays import Bytes, Floats
-from gmmcolor.em.moments import winners
+from gmmcolor.em.moments import best_rows
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.staging import Output
 from gmmcolor.files.table import Result, Table
 from gmmcolor.files.table_writing import table_format
 from gmmcolor.files.text import cluster_file_name
+from gmmcolor.images.features import flatten
 from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
 from gmmcolor.images.stacking import Stack
@@ -58,13 +59,15 @@ def align(
         folder = run.output(output, "align", patterns)
         images = with_output_stems(given.images("align"))
         rows, groups = _place(run, model, images)
-        kept, stacks = {}, {}
+        kept, stacks, files = {}, {}, list[str | None]([None] * len(rows))
         for component, members in sorted(groups.items()):
             stack = None
-            for row, shift, pixels, layer in _aligned(run, members, model.recipe.size, folder):
-                rows["dx"][row], rows["dy"][row] = shift
-                kept[row], stack = pixels, stack or Stack(*layer.shape[1::-1])
-                stack.add(layer)
+            for moved in _aligned(run, members, model.recipe.size, folder):
+                rows["dx"][moved.row], rows["dy"][moved.row] = moved.shift
+                files[moved.row], stack = moved.file, stack or Stack(*moved.layer.shape[1::-1])
+                stack.add(moved.layer)
+                if moved.pixels is not None:
+                    kept[moved.row] = moved.pixels
             if stack:
                 stacks[component] = stack.mean()
         if folder:
@@ -74,11 +77,17 @@ def align(
                 save_png(folder.path(f"stacks/{name}.png"), stacks[component])
 
             list(run.map(save, list(stacks)))
-            names = {m.row: f"aligned/{m.source.relative}.png" for g in groups.values() for m in g}
-            rows.columns["aligned"] = [names[r] if r in kept else None for r in range(len(rows))]
+            rows.columns["aligned"] = files
             run.write_tables(folder, form, assignments=rows)
-        pictures = [pixels for _, pixels in sorted(kept.items()) if pixels is not None]
-        return run.finish(Alignment(rows, pictures, stacks))
+        return run.finish(Alignment(rows, [kept[row] for row in sorted(kept)], stacks))
+
+
+class _Moved(NamedTuple):
+    row: int
+    shift: Floats
+    layer: Bytes  # at the stack's size
+    file: str | None = None
+    pixels: Bytes | None = None  # if there is no file
 
 
 class _Member(NamedTuple):
@@ -101,7 +110,7 @@ def _place(run: Run, model: Model, images: Images) -> tuple[Table, dict[int, lis
     for batch in image_batches(run, images, model.recipe):
         scores = model.mixture.judge(model.points(batch.features))
         tables.append(scored_rows(model, batch, scores))
-        components = winners(scores.log_joint).tolist()
+        components = best_rows(scores.log_joint).tolist()
         for source, row, component in zip(batch.sources or (), tables[-1], components, strict=True):
             pose = row["turns"] + 4 * row["flipped"]
             shift = pose_matrix(pose).T @ np.array([row["dx"], row["dy"]])
@@ -115,8 +124,8 @@ def _place(run: Run, model: Model, images: Images) -> tuple[Table, dict[int, lis
 
 def _aligned(
     run: Run, members: list[_Member], side: int, folder: Output | None
-) -> Iterator[tuple[int, Floats, Bytes | None, Bytes]]:
-    """For each image: its row, its shift, its pixels unless saved, and its layer of the stack."""
+) -> Iterator[_Moved]:
+    """Move each image onto the most typical of them."""
     by_name = {member.source.relative: member for member in members}
 
     def each(chosen: list[_Member], work: Callable[[_Member, Picture], T]) -> Iterator[T]:
@@ -125,21 +134,25 @@ def _aligned(
         return (result for batch in batches for _, result in batch)
 
     typical = max(members, key=lambda member: member.log_density)
-    read = list(each([typical], lambda own, picture: Reference(own.unposed(picture), own.shift)))
+    read = list(each([typical], lambda own, picture: flatten(own.unposed(picture))))
     if not read:
         raise GmmcolorError(f"{typical.source.name} changed while it was being read")
-    reference = read[0]
+    reference = Reference(read.pop(), typical.shift)
 
-    def move(member: _Member, picture: Picture) -> tuple[int, Floats, Bytes | None, Bytes]:
+    def move(member: _Member, picture: Picture) -> _Moved:
         image = member.unposed(picture)
-        shift = np.rint(reference.refine(image, member.shift, side))
+        shift = np.rint(reference.refine(flatten(image), member.shift, side))
         moved = Image.new("RGBA", image.size)
         moved.paste(image, (-int(shift[0]), -int(shift[1])))
-        pixels = layer = np.asarray(moved)
-        if folder:
-            save_png(folder.path(f"aligned/{member.source.relative}.png"), pixels)
-        if moved.size != reference.size:
-            layer = np.asarray(moved.resize(reference.size, Image.Resampling.BICUBIC))
-        return member.row, pose_matrix(member.pose) @ shift + 0.0, None if folder else pixels, layer
+        fits = moved.size == reference.size
+        layer = np.asarray(
+            moved if fits else moved.resize(reference.size, Image.Resampling.BICUBIC)
+        )
+        result = _Moved(member.row, pose_matrix(member.pose) @ shift + 0.0, layer)
+        if folder is None:
+            return result._replace(pixels=np.array(moved))
+        file = f"aligned/{member.source.relative}.png"
+        save_png(folder.path(file), layer if fits else np.asarray(moved))
+        return result._replace(file=file)
 
     return each(members, move)

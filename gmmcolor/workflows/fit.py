@@ -140,6 +140,7 @@ def _weights(weights: ArrayLike | None, dataset: Dataset) -> Floats | None:
     if weights is None:
         return None
     require(dataset.colors is None, "weights go with rows or per-image features, not with pixels")
+    require(np.asarray(weights).dtype.kind in "fiub", "weights must be an array of numbers")
     values = np.asarray(weights, np.float64)
     require(values.shape == (dataset.count,), f"weights must have the shape ({dataset.count},)")
     usable = np.isfinite(values).all() and values.min() >= 0 and values.max() > 0

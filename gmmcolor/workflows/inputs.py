@@ -10,7 +10,8 @@ from PIL import Image
 
 from gmmcolor.arrays import Array, slices
 from gmmcolor.errors import UsageError
-from gmmcolor.files.sheet import Sheet, frame_sheet
+from gmmcolor.files.sheet import Sheet, frame_sheet, table_sheet
+from gmmcolor.files.table import Table
 from gmmcolor.files.table_reading import TABLE_SUFFIXES
 from gmmcolor.images.finding import Found, Source, paths_on_stdin
 from gmmcolor.images.reading import Origin, check_image_array
@@ -52,7 +53,7 @@ class Inputs:
 
     def images(self, command: str) -> Images:
         """For commands that need the pixels themselves."""
-        require(not self.stored, f"{command} needs images, not tables, points or feature files")
+        require(not self.stored, f"{command} needs images, not tables, feature files or 2-D arrays")
         return self._images(self._parts[0] or [])
 
     def parts(self, recipe: Recipe) -> Iterator[Images | Batch]:
@@ -76,6 +77,8 @@ class Inputs:
             path = os.fsdecode(item)
             require(path == "-" or os.path.lexists(path), f"{path}: no such file or folder")
             return path
+        if isinstance(item, Table):
+            return table_sheet(item)
         if hasattr(item, "iloc") and item.ndim == 2:
             return frame_sheet(item)
         if isinstance(item, np.ndarray) and item.ndim == 2:
@@ -119,6 +122,8 @@ def _listed(given: Any) -> list[Any]:
         return [given]
     if hasattr(given, "__array__"):
         array = np.asarray(given)
+        one_column = array.ndim == 1 and array.dtype.kind in "fiub"
+        require(not one_column, "points are a 2-D array; for one column, use reshape(-1, 1)")
         return list(array) if array.ndim in (1, 4) else [array]  # of paths, or of images
     if not isinstance(given, Iterable):
         raise UsageError(f"cannot read inputs of type {type(given).__name__}")

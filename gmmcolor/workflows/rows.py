@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from gmmcolor.arrays import Array, Floats, Ints
-from gmmcolor.em.moments import winners
+from gmmcolor.em.moments import best_rows
 from gmmcolor.files.table import Column, Table, numbered_columns
 from gmmcolor.files.table_writing import table_format, write_tables
 from gmmcolor.images.finding import Source
@@ -46,7 +46,7 @@ def scored_rows(model: Model, batch: Batch, scores: Scores) -> Table:
     by_component, log_densities = scores.posterior()
     probabilities = model.by_cluster(by_component)
     columns = {
-        **_heading(model, batch.names, winners(probabilities)),
+        **_heading(model, batch.names, best_rows(probabilities)),
         "probability": probabilities.max(axis=0),
         "log_density": log_densities,
         "outlier": scores.outlier,

@@ -71,7 +71,7 @@ class Stored:
     def _require_fitting(self, recipe: Recipe, with_images: bool) -> None:
         require(
             not (recipe.kind == "table" and with_images),
-            "a model of plain numbers applies to tables and points, not to images",
+            "a model of plain numbers applies to points and to .csv or .tsv files, not to images",
         )
         if self.has_tables:
             require(

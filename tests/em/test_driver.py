@@ -6,8 +6,8 @@ from gmmcolor.em.driver import Fit, Problem, climb, search, squarem
 class TwoHills(Problem):
     """Each step closes a tenth of the way to the nearer of two hills; the right one is higher."""
 
-    def starts(self, rngs):
-        return [np.array([3.0 if attempt == 2 else -3.0]) for attempt in range(len(rngs))]
+    def starts(self, seed, attempts):
+        return [np.array([3.0 if attempt == 2 else -3.0]) for attempt in attempts]
 
     def steps(self, several):
         return list(map(self.step, several))
@@ -45,6 +45,19 @@ def test_the_score_is_that_of_the_returned_parameters():
 def test_acceleration_saves_steps_and_a_bad_leap_is_dropped():
     assert run(Accelerated()).iterations < run(TwoHills()).iterations / 5
     assert run(Misled()).trace == run(TwoHills()).trace
+
+
+def test_starts_take_turns_when_only_a_few_fit():
+    class Pairs(Accelerated):
+        together, widths = 2, []
+
+        def steps(self, several):
+            self.widths.append(len(several))
+            return super().steps(several)
+
+    paired, alone = (search([problem], 7, 0, 1e-8, 500) for problem in (Pairs(), Accelerated()))
+    assert max(Pairs.widths) == 2
+    assert paired.trace == alone.trace
 
 
 def test_the_best_start_wins_unless_it_is_incomplete():

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from gmmcolor.em.moments import winners
+from gmmcolor.em.moments import best_rows
 
 
 @given(
@@ -13,5 +13,9 @@ from gmmcolor.em.moments import winners
         elements=st.integers(-2, 2),
     )
 )
-def test_winners_are_numpys_argmax_even_in_a_tie(scores):
-    assert np.array_equal(winners(scores), scores.argmax(axis=0))
+def test_best_rows_are_numpys_argmax_even_in_a_tie(scores):
+    assert np.array_equal(best_rows(scores), scores.argmax(axis=0))
+
+
+def test_an_overflowed_score_still_names_a_row():
+    assert best_rows(np.full((2, 1), np.nan))[0] in (0, 1)

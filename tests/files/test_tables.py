@@ -121,6 +121,13 @@ def test_a_data_frame_keeps_every_digit_and_names_a_gap(dtype):
         gmmcolor.fit(frame, 1)
 
 
+@pytest.mark.parametrize("dtype", ["Int64", "category"])
+def test_whole_labels_stay_whole_beside_a_gap(dtype):
+    labels = pd.Series([0, 1, 0, 1, None], dtype="Int64").astype(dtype)
+    frame = pd.DataFrame({"x": [1.5, 9, 2, 8, 5], "kind": labels})
+    assert gmmcolor.train(frame, 1, label="kind").model.names == ("0", "1")
+
+
 def test_colors_in_any_case_order_and_scale():
     expected = [[1, 0.2, 0], [0, 0.4, 1]]
     assert read("Blue,RED,green,x\n0,255,51,7\n255,0,102,8\n").values.tolist() == expected
@@ -177,3 +184,19 @@ def test_rows_load_in_pandas(cli, sample_model, samples):
     pd.testing.assert_frame_equal(
         own, pd.read_json(io.StringIO(text), lines=True), check_dtype=False
     )
+
+
+def test_our_own_rows_are_an_input(samples):
+    direct, again = (gmmcolor.fit(x, 3) for x in (samples, gmmcolor.features(samples)))
+    assert again.assignments == direct.assignments
+
+
+def test_columns_may_be_named_by_numbers():
+    frame = pd.DataFrame(np.random.default_rng(0).random((9, 3)))
+    assert gmmcolor.fit(frame, 1, columns=[0, 2]).model.recipe.columns == ("0", "2")
+
+
+@pytest.mark.parametrize(("name", "hint"), [("a.csv.gz", "plain CSV"), ("a.mp4", "gmmcolor video")])
+def test_other_kinds_of_file_get_a_hint(cli, name, hint):
+    Path(name).write_bytes(b"something")
+    assert hint in cli("fit", name, status=1).err

@@ -82,3 +82,13 @@ def test_near_white_goes_to_white():
     image[20:70, 20:70] = np.random.default_rng(0).normal(GREEN, 12, (50, 50, 3)).clip(0, 255)
     fitted = gmmcolor.fit(image, 2, features="pixels")
     assert gmmcolor.assign(fitted, flat((250, 250, 250)))[0]["name"] == "white"
+
+
+@pytest.mark.parametrize("frame", [0, 3])
+def test_a_frame_that_hides_the_backdrop_is_pointed_out(frame):
+    image = np.full((80, 80, 3), 250, np.uint8)
+    image[np.hypot(*np.mgrid[-40:40, -40:40]) < 20] = (40, 120, 40)
+    framed = np.pad(image, [(frame, frame), (frame, frame), (0, 0)])
+    assert len(gmmcolor.features(framed, ignore="border").notes) == bool(frame)
+    both = gmmcolor.features(framed, ignore=["border", "white"])
+    assert (round(both[0]["g"] * 255), both.notes) == (120, [])

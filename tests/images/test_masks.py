@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter
@@ -72,3 +74,12 @@ def test_a_mask_is_turned_upright_but_not_color_managed(save):
     exif[0x0112] = 6
     path = save("m.png", np.rot90(TRUTH * 100), exif=exif, icc_profile=gray_profile(0.3))
     assert np.array_equal(labels(path, "a=0", "b=100"), TRUTH)
+
+
+@pytest.mark.parametrize("text", [False, True])
+@pytest.mark.parametrize("white", [8, 255, 1023, 65535])
+def test_pgm_codes_are_the_stored_numbers(white, text):
+    codes = np.array([1, 2, 4, 8], ">u2" if white > 255 else "u1")
+    body = b"1 2 # a comment\n4 8" if text else codes.tobytes()
+    Path("m.pgm").write_bytes(b"P%d 4 1 %d\n" % (2 if text else 5, white) + body)
+    assert read_mask("m.pgm", parse_classes(["a=2", "b=1"]), 100).tolist() == [[1, 0, 255, 255]]

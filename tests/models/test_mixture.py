@@ -155,8 +155,9 @@ def test_outliers_lie_outside_every_ellipsoid():
     assert np.array_equal(mixture.judge(points).outlier, expected)
 
 
-def test_a_points_score_does_not_depend_on_its_batch():
-    mixture = random_mixture(np.random.default_rng(6), k=11, dimensions=5)
+@pytest.mark.parametrize(("k", "dimensions"), [(11, 5), (3, 40), (254, 3)])
+def test_a_points_score_does_not_depend_on_its_batch(k, dimensions):
+    mixture = random_mixture(np.random.default_rng(6), k, dimensions)
     points = mixture.sample(400)[0]
     alone = np.concatenate([mixture.predict_proba(point[None]) for point in points])
     assert np.array_equal(alone, mixture.predict_proba(points))
@@ -167,9 +168,9 @@ def test_a_points_score_does_not_depend_on_its_batch():
 def test_starts_step_together_as_they_would_alone(shape, count):
     points = merge_points(np.random.default_rng(7).random((count, 3)))
     problem = replace(MixtureFitter(points, ModelOptions(shape), Context())._exact, k=12)
-    starts = problem.starts([np.random.default_rng(seed) for seed in range(3)])
-    for seed, (score, moments) in enumerate(problem.steps(starts)):
-        [(own_score, own_moments)] = problem.steps(problem.starts([np.random.default_rng(seed)]))
+    starts = problem.starts(0, range(3))
+    for n, (score, moments) in enumerate(problem.steps(starts)):
+        [(own_score, own_moments)] = problem.steps(problem.starts(0, range(n, n + 1)))
         assert score == pytest.approx(own_score, abs=1e-9)
         assert np.allclose(moments, own_moments)
 

@@ -51,3 +51,23 @@ def test_a_stack_weighs_pixels_by_their_opacity():
     errors = stack.mean() - np.average(layers, axis=0, weights=opacity)
     assert np.abs(errors[1:, :, :3]).max() < 0.501
     assert stack.mean()[:2, 0, 3].tolist() == [0, 255]
+
+
+def test_what_transparency_hides_does_not_count(photos):
+    images = []
+    for x, y in np.random.default_rng(0).integers(40, size=(8, 2)):
+        image = np.dstack([photos[0][:256, :256], np.zeros((256, 256), np.uint8)])
+        image[60 + y : 150 + y, 50 + x : 170 + x] = (220, 20, 20, 255)
+        images.append(image)
+    moved = gmmcolor.align(gmmcolor.fit(images, 1, features="layout", shift=5), images).images
+    assert all(np.array_equal(image[..., 3], moved[0][..., 3]) for image in moved)
+    assert moved[0].flags.writeable
+
+
+@pytest.mark.parametrize("scenes", [1, 2])
+def test_auto_keeps_each_burst_whole(photos, scenes):
+    places = np.random.default_rng(0).integers(40, size=(24, 2))
+    crops = [photo[y : y + 320, x : x + 320] for photo in photos[:scenes] for x, y in places]
+    clusters = gmmcolor.fit(crops, features="layout", size=16, shift=2).assignments["cluster"]
+    assert [len(set(burst)) for burst in clusters.reshape(scenes, -1)] == [1] * scenes
+    assert len(set(clusters)) == scenes

@@ -120,3 +120,11 @@ def test_links_across_disks_get_a_way_forward(library, sample_model, monkeypatch
     monkeypatch.setattr(os, "link", refuse)
     with pytest.raises(gmmcolor.GmmcolorError, match="different disks; use --mode symlink or"):
         gmmcolor.sort(sample_model, "in", into="sorted", mode="hardlink")
+
+
+def test_a_plain_backdrop_takes_one_color():
+    rng, image = np.random.default_rng(0), np.full((100, 100, 3), 244.0)
+    image[:33] = (60, 130, 50)
+    image[:2] = np.linspace((60, 130, 50), (120, 160, 110), 100)  # k-means gives this two colors
+    rows = gmmcolor.palette(np.rint(image + rng.normal(0, 0.4, image.shape)).astype(np.uint8), 4)
+    assert rows[0]["share"] == pytest.approx(0.67)

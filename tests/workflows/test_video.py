@@ -181,3 +181,12 @@ def test_bad_clips_get_a_clear_message(clip, save, cli, monkeypatch):
     assert not Path("out").exists()
     monkeypatch.setitem(sys.modules, "av", None)
     assert ".[video]" in cli("video", "summary", "a.mp4", "-o", "out", status=1).err
+
+
+def test_a_small_thing_is_found_where_the_scene_is_quiet(photos):
+    frames = [np.tile(photos[1][:360, :320], (1, 2, 1)) for _ in range(40)]
+    for t, frame in enumerate(frames):
+        frame[200:212, 12 * t : 12 * t + 12] = (0, 0, 255)
+    mask = gmmcolor.video.foreground(frames).masks[35] > 0
+    assert mask[200:212, 420:432].mean() > 0.7
+    assert mask.sum() < 2 * 144

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import struct
 from dataclasses import replace
 from importlib import import_module
@@ -35,8 +36,8 @@ def decode(plugin: str, file: BinaryIO, admit: Admit, fast: bool = False) -> Ras
             raise UnreadableImage(TRUNCATED_REASON)
         if fast and image.width * image.height >= FAST_FROM_PIXELS:
             image.draft(None, (image.width // 8, image.height // 8))
-    if plugin == "Ppm" and image.tile[0].codec_name == "ppm":
-        return _deep_pnm(image, data)
+    if plugin == "Ppm" and image.mode != "1" and image.tile[0].codec_name != "raw":
+        return _pnm(image, data)
     image.decodermaxblock = len(data)  # one call, and so one release of the GIL
     image.load()
     if plugin == "Bmp" and data[14] == 124 and data[70:74] == b"DEBM":  # version 5, with a profile
@@ -88,17 +89,19 @@ def from_image(image: Image.Image) -> Raster:
     return raster
 
 
-def _deep_pnm(image: ImageFile.ImageFile, data: bytes) -> Raster:
-    """Binary PNM whose white is not 255. Pillow would round it to 8 bits, in a Python loop."""
+def _pnm(image: ImageFile.ImageFile, data: bytes) -> Raster:
+    """PNM as text, or whose white is not 255. Pillow would rescale it, in a Python loop."""
     tile: Any = image.tile[0]
     white, shape = tile.args[-1], (image.height, image.width, len(image.getbands()))
-    kind = np.dtype(">u2" if white > 255 else "u1")
-    if len(data) - tile.offset < math.prod(shape) * kind.itemsize:
+    kind, body = np.dtype(">u2" if white > 255 else "u1"), data[tile.offset :]
+    if tile.codec_name == "ppm_plain":
+        samples = np.fromstring(re.sub(rb"#.*", b"", body), np.uint16, sep=" ").astype(kind)
+    else:
+        samples = np.frombuffer(body, kind, len(body) // kind.itemsize)
+    if len(samples) < math.prod(shape):
         raise UnreadableImage(TRUNCATED_REASON)
-    samples = np.ndarray(shape, kind, data, tile.offset)
-    return Raster(
-        samples, "rgb" if shape[2] == 3 else "gray", white=None if white == 65535 else white
-    )
+    samples, model = samples[: math.prod(shape)].reshape(shape), "rgb" if shape[2] == 3 else "gray"
+    return Raster(samples, model, white=None if white == 65535 else white)
 
 
 def _avif_cicp(data: bytes) -> tuple[int, int] | None:

@@ -15,6 +15,7 @@ from gmmcolor.models.layout.geometry import Geometry
 from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.models.layout.problem import LayoutProblem, frame_problem
 from gmmcolor.models.layout.steps import maximize
+from gmmcolor.models.layout.twins import has_twins
 from gmmcolor.settings import MAX_K, ModelOptions, require
 
 STARTS = 4
@@ -60,7 +61,8 @@ class LayoutFitter:
             stages.insert(0, problem.subset(np.sort(chosen)))
         starts = options.starts or (1 if one_optimum else STARTS)
         fit = search(stages, starts, options.seed, self.tol, options.max_iter)
-        return Trial(self._summary(problem, fit), partial(self._tidy, problem, fit))
+        twins = partial(has_twins, _rescaled(fit.parameters, problem.unit, problem.center))
+        return Trial(self._summary(problem, fit), partial(self._tidy, problem, fit), twins)
 
     def _tidy(
         self, problem: LayoutProblem, fit: Fit[LayoutMixture]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 from itertools import islice, product
 from operator import add
 
@@ -14,12 +14,13 @@ from gmmcolor.em.points import Points
 from gmmcolor.models.context import TABLE_FLOOR, Context, least_sd
 from gmmcolor.models.layout.geometry import Geometry
 from gmmcolor.models.layout.mixture import MID_GRAY, LayoutMixture, as_floats
-from gmmcolor.models.layout.start import first_guess
+from gmmcolor.models.layout.start import band_pass, first_guess
 from gmmcolor.models.layout.steps import Constraints, Sums, expect, maximize
 from gmmcolor.settings import ModelOptions
 
 BLOCK_BYTES = 3 << 20
 BLOCKS_PER_TASK = 3
+TOGETHER_NUMBERS = 8_000_000  # about what the starts that run at once may hold
 KEPT_BYTES = 80 << 20  # a small set keeps its spectra between steps; a large one makes them anew
 
 
@@ -37,24 +38,35 @@ class LayoutProblem(Problem[LayoutMixture]):
     constraints: Constraints
     context: Context
 
-    def starts(self, rngs: Sequence[np.random.Generator]) -> list[LayoutMixture]:
-        rows, shifts = self.entered(slice(None)), self.geometry.shift > 0
-        guess = partial(
-            first_guess, rows, self.weights, self.geometry, self.k, self.rank, self.constraints
-        )
+    @property
+    def together(self) -> int:
+        windows = self.geometry.windows
+        canvases = self.k * (2 + self.rank) ** 2 * self.geometry.canvas_length
+        spectra = len(self.rows) * len(self.geometry.poses) * windows.frequencies * windows.channels
+        return max(TOGETHER_NUMBERS // (8 * canvases + spectra), 1)
+
+    def starts(self, seed: int, attempts: range) -> list[LayoutMixture]:
         # Band-passing finds shifts but discards mean color, so every other start goes without.
-        band_passed = [shifts and attempt % 2 == 0 for attempt in range(len(rngs))]
-        small = rows.nbytes * len(self.geometry.poses) <= KEPT_BYTES  # each start holds its spectra
-        pairs = list(zip(rngs, band_passed, strict=True))
-        return list((self.context.map if small else map)(lambda pair: guess(*pair), pairs))
+        # It is done on this thread: two that import SciPy at once can fail.
+        rows = self.entered(slice(None))
+        passing = self.geometry.shift > 0 and any(attempt % 2 == 0 for attempt in attempts)
+        detail = band_pass(rows, self.geometry) if passing else rows
+
+        def start(attempt: int) -> LayoutMixture:
+            rng, shape = np.random.default_rng([seed, attempt]), (self.geometry, self.k, self.rank)
+            sorted_on = rows if attempt % 2 else detail
+            return first_guess(rows, sorted_on, self.weights, *shape, self.constraints, rng)
+
+        return list(self.context.map(start, attempts))
 
     def steps(self, several: Sequence[LayoutMixture]) -> list[tuple[float, LayoutMixture]]:
-        def finish(pair: tuple[LayoutMixture, Sums]) -> tuple[float, LayoutMixture]:
-            score = pair[1].log_likelihood / self.weights.sum() - np.log(self.unit).sum()
-            return float(score), maximize(*pair, self.constraints)
+        def finish(index: int) -> tuple[float, LayoutMixture]:
+            score = sums[index].log_likelihood / self.weights.sum() - np.log(self.unit).sum()
+            return float(score), maximize(several[index], sums[index], self.constraints)
 
         self.context.tick()
-        return list(self.context.map(finish, list(zip(several, self.sums(several), strict=True))))
+        sums = self.sums(several)
+        return list(self.context.map(finish, range(len(several))))
 
     def extrapolate(
         self, path: tuple[LayoutMixture, LayoutMixture, LayoutMixture], reach: float
@@ -74,7 +86,8 @@ class LayoutProblem(Problem[LayoutMixture]):
 
     def sums(self, mixtures: Sequence[LayoutMixture]) -> list[Sums]:
         def over(task: tuple[LayoutMixture, list[slice]]) -> Sums:
-            return reduce(add, (expect(task[0], self.spectra(b), self.weights[b]) for b in task[1]))
+            mixture, run = task
+            return reduce(add, (expect(mixture, self.spectra(b), self.weights[b]) for b in run))
 
         runs = [self.blocks[run] for run in slices(len(self.blocks), BLOCKS_PER_TASK)]
         parts = iter(self.context.map(over, list(product(mixtures, runs))))

@@ -21,22 +21,22 @@ Block = tuple[Ints, Array]  # which rows, and their spectra
 
 def first_guess(
     rows: Floats,
+    sorted_on: Floats,
     weights: Floats,
     geometry: Geometry,
     k: int,
     rank: int,
     constraints: Constraints,
     rng: np.random.Generator,
-    band_passed: bool,
 ) -> LayoutMixture:
-    """Sort and align centered rows (N, D), then estimate every parameter from that alignment."""
+    """Sort and align one version of the centered rows (N, D), then estimate every parameter."""
     color = rows.reshape(-1, 3).mean(axis=0) if geometry.side else np.zeros(1)
     blank = flat_mixture(geometry, np.resize(color, (k, geometry.canvas_length)), float(rows.var()))
     placed: list[tuple[Ints, Floats]]
     if k == 1 and geometry.span * len(geometry.poses) == 1:
         placed = [(np.arange(len(rows)), weights[None, None])]
     else:
-        placed = _align(band_pass(rows, geometry) if band_passed else rows, weights, blank, rng)
+        placed = _align(sorted_on, weights, blank, rng)
     sums = (gather(blank, geometry.spectra(rows[which]), shares) for which, shares in placed)
     mixture = maximize(blank, reduce(add, sums), constraints)
     return _with_factors(mixture, rows, placed, rank, constraints, rng) if rank else mixture

@@ -28,7 +28,7 @@ def translate(pixels: Bytes, shift: Floats) -> Bytes:
     moved = np.ascontiguousarray(np.pad(pixels[*kept], [*margins, (0, 0)], mode="edge"))
     for fraction, stride in ((across, channels), (down, moved[0].size)) if pad else ():
         _filter(moved.reshape(-1), fraction, stride)
-    return moved[:height, :width]
+    return np.ascontiguousarray(moved[:height, :width])
 
 
 def _filter(flat: Bytes, fraction: float, stride: int) -> None:

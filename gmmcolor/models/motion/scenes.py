@@ -55,7 +55,7 @@ class ChainProblem(Problem[LayoutMixture]):
     constraints: Constraints
     context: Context
 
-    def starts(self, rngs: Sequence[np.random.Generator]) -> list[LayoutMixture]:
+    def starts(self, seed: int, attempts: range) -> list[LayoutMixture]:
         seeds = _centered(self.thumbnails[self.seeds])
         return [flat_mixture(GEOMETRY, image_canvases(seeds, GEOMETRY), 0.01)]
 

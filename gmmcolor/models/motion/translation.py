@@ -50,7 +50,6 @@ def working_image(rgb: Bytes | Image.Image) -> Floats:
     scale = working_scale(*image.size)
     box = (0, 0, max(image.width // scale * scale, 1), max(image.height // scale * scale, 1))
     small = image.reduce(scale, box) if scale > 1 else image
-    small = small if small.mode == "RGB" else small.convert("RGB")
     smooth = np.asarray(small.convert("L", (1 / 3, 1 / 3, 1 / 3, 0)), np.float32)  # least noisy mix
     for view in (smooth, smooth.T) * 2:  # a binomial blur, with a standard deviation of 1
         view[1:-1] = (view[:-2] + view[2:]) * 0.25 + view[1:-1] * 0.5

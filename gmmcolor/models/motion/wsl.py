@@ -25,6 +25,8 @@ SETTLED_WEIGHT = 0.1  # lighter modes are not background yet
 RELUCTANCE = 0.3  # foreground is learned this much more slowly, so slow things stay foreground
 BACKGROUND_DENSITY = 0.2
 WINDOW = 1 / 27  # of the frame's width: the vote that cleans the mask
+SPECK_FRAMES = 30  # over which specks are remembered
+QUIET = 0.001  # the share of pixels that may be specks
 MARGIN = 0.12  # of the frame: how far the camera may shake before the canvas is moved
 STILL_WITHIN = 0.3  # pixels
 BAND_PIXELS = 20_000  # worked on at once, to stay in the CPU's cache
@@ -128,10 +130,25 @@ class Background:
         self._anchor = whole
 
 
-def clean_mask(moving: Bools) -> Floats:
-    """The share of votes for foreground around each pixel; above one half, it is foreground."""
-    window = 2 * round(WINDOW * moving.shape[1] / 2 - 0.5) + 1
-    return ndimage.uniform_filter(moving.astype(np.float32), max(window, 3))
+class Cleaner:
+    """Turns raw masks into votes; above one half, a pixel is foreground.
+
+    A wide vote fills holes and removes foliage. Where no specks have been seen, a small thing
+    needs no such support.
+    """
+
+    def __init__(self) -> None:
+        self._specks: Floats | float = 0.0
+        self._frames = 0
+
+    def votes(self, moving: Bools) -> Floats:
+        raw = moving.astype(np.float32)
+        window = max(2 * round(WINDOW * moving.shape[1] / 2 - 0.5) + 1, 3)
+        wide, narrow = (ndimage.uniform_filter(raw, size) for size in (window, 3))
+        self._frames += 1
+        self._specks += (raw * (narrow < 0.4) - self._specks) / min(self._frames, SPECK_FRAMES)
+        quiet = ndimage.uniform_filter(self._specks, 2 * window + 1) < QUIET
+        return np.maximum(wide, narrow * quiet)
 
 
 def _density(squares: Floats, variances: Floats | np.float32) -> Floats:

@@ -11,7 +11,7 @@ from gmmcolor.files.table import Result, Table
 from gmmcolor.files.table_writing import table_format
 from gmmcolor.models.motion.tracking import Tracker
 from gmmcolor.models.motion.translation import working_image, working_scale
-from gmmcolor.models.motion.wsl import Background, clean_mask
+from gmmcolor.models.motion.wsl import Background, Cleaner
 from gmmcolor.settings import RunOptions, require
 from gmmcolor.workflows.run import PathName, Run, table_files
 from gmmcolor.workflows.video.camera import shift_table
@@ -80,11 +80,12 @@ class _Watcher:
         if not self._age:
             self.shifts.append([])
             self._tracker, self._model = Tracker(gray), Background(*small.shape[:2])
+            self._cleaner = Cleaner()
             wants_own = self._keeps_picture and scale > 1
             self._full_size = Background(height, width) if wants_own else self._model
         shift = self._tracker.follow(gray) * working_scale(*small.shape[:2])
         self.shifts[-1].append(shift * scale)
-        votes = clean_mask(self._model.update(small, shift))
+        votes = self._cleaner.votes(self._model.update(small, shift))
         if self._full_size is not self._model and self._age % scale == 0:
             self._full_size.update(pixels, shift * scale)
         self._age = 0 if (votes > 0.5).mean() > NEW_SCENE else self._age + 1

@@ -69,6 +69,8 @@ def _restore(
     options: Any,
 ) -> Restored:
     form = table_format(form)
+    named_mp4 = str(output).lower().endswith(".mp4")
+    require(not named_mp4, "-o takes a folder; with --video, the clip is video.mp4 inside it")
     if video:
         require(output is not None, "video=True needs output=")
         require_video_output()
