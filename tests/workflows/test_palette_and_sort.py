@@ -15,7 +15,7 @@ from sklearn.cluster import KMeans
 
 import gmmcolor
 from gmmcolor.color.spaces import from_hex, from_srgb
-from tests.synthetic import flat
+from tests.synthetic import flat, leaf
 
 
 def test_a_palette_is_as_close_as_k_means(photos):
@@ -122,9 +122,8 @@ def test_links_across_disks_get_a_way_forward(library, sample_model, monkeypatch
         gmmcolor.sort(sample_model, "in", into="sorted", mode="hardlink")
 
 
-def test_a_plain_backdrop_takes_one_color():
-    rng, image = np.random.default_rng(0), np.full((100, 100, 3), 244.0)
-    image[:33] = (60, 130, 50)
-    image[:2] = np.linspace((60, 130, 50), (120, 160, 110), 100)  # k-means gives this two colors
-    rows = gmmcolor.palette(np.rint(image + rng.normal(0, 0.4, image.shape)).astype(np.uint8), 4)
-    assert rows[0]["share"] == pytest.approx(0.67)
+def test_a_plain_backdrop_takes_one_color(save):
+    image = np.asarray(leaf(size=600)).clip(0, 245)
+    noisy = image + np.random.default_rng(0).normal(0, 2, image.shape)
+    rows = gmmcolor.palette(save("a.jpg", noisy.clip(0, 255).astype(np.uint8), quality=90))
+    assert rows[0]["share"] == pytest.approx(0.75, abs=0.01)
