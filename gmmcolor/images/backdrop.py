@@ -72,7 +72,9 @@ def _clear(rgba: Bytes, backdrop: str) -> None:
     distance = _distances(rgba, color)
     outside = distance <= near
     if backdrop == "border":
+        del distance  # the search needs its memory
         _keep_connected_to_edge(outside)
+        distance = _distances(rgba, color)
     reach = 2 * RIM + FRINGE
     for rows in strip_rows(width, height, 2 * STRIP_PIXELS):
         top = max(rows.start - reach, 0)
