@@ -1,4 +1,4 @@
-"""Every command and its function, on inputs that nothing was tuned to, beside only decoding."""
+"""Every command and its function, on large and awkward inputs, beside only decoding."""
 
 import shutil
 from functools import partial
