@@ -37,13 +37,12 @@ class TableWriter:
         self._stream.flush()
 
     def _csv(self, table: Table) -> str:
-        rows = zip(*map(self._cells, table.columns.items()), strict=True)
-        header = [] if self._started else [self._cells(("", list(table.columns)))]
+        rows = zip(*map(self._cells, table.columns, table.columns.values()), strict=True)
+        header = [] if self._started else [self._cells("", list(table.columns))]
         self._started = True
         return "\n".join([*map(",".join, chain(header, rows)), ""])
 
-    def _cells(self, named: tuple[str, Column]) -> Iterable[str]:
-        name, column = named
+    def _cells(self, name: str, column: Column) -> Iterable[str]:
         if isinstance(column, np.ndarray) and column.dtype.kind in "fiu":
             return number_texts(column)
         values = as_list(column)

@@ -86,7 +86,8 @@ class Gallery:
             except UnreadableImage:
                 return None
 
-        found = zip(chosen.tolist(), self._run.threads.map(read, chosen), strict=True)
+        rows = chosen.tolist()
+        found = zip(rows, self._run.map(read, rows), strict=True)
         images = [(row, image) for row, image in found if image is not None]
         self._shown.update(row for row, _ in images)
         return images

@@ -88,7 +88,8 @@ def label_pixels(model: Model, picture: Picture) -> Bytes:
     """Each pixel's cluster (H, W), upright. One that is mostly transparent has none."""
     labels = np.empty(picture.stored.size[::-1], np.uint8)
     for rows, rgba in picture.srgb_strips():
-        labels[rows].ravel()[:] = model.label_colors(rgba.view(PIXEL).ravel() & KEY_MASK)
+        keys = rgba.view(PIXEL).ravel() & KEY_MASK
+        labels[rows] = model.label_colors(keys).reshape(rgba.shape[:2])
         if picture.stored.mode == "RGBA":
             labels[rows][rgba[..., 3] <= OPAQUE // 2] = NO_CLASS
     if picture.orientation == 1:

@@ -61,7 +61,7 @@ class LayoutFitter:
             stages.insert(0, problem.subset(np.sort(chosen)))
         starts = options.starts or (1 if one_optimum else STARTS)
         fit = search(stages, starts, options.seed, self.tol, options.max_iter)
-        twins = partial(has_twins, _rescaled(fit.parameters, problem.unit, problem.center))
+        twins = partial(has_twins, _in_data_units(problem, fit.parameters))
         return Trial(self._summary(problem, fit), partial(self._tidy, problem, fit), twins)
 
     def _tidy(
@@ -83,13 +83,12 @@ class LayoutFitter:
         return climb(problem, Fit.at(start), self.tol, self.options.max_iter)
 
     def _winners(self, fit: Fit[LayoutMixture]) -> Array:
-        problem = self.problem
-        return _rescaled(fit.parameters, problem.unit, problem.center).predict(problem.rows)
+        return _in_data_units(self.problem, fit.parameters).predict(self.problem.rows)
 
     def _finish(
         self, problem: LayoutProblem, fit: Fit[LayoutMixture]
     ) -> tuple[LayoutMixture, FitSummary]:
-        mixture = _rescaled(fit.parameters, problem.unit, problem.center)
+        mixture = _in_data_units(problem, fit.parameters)
         mixture = replace(mixture, outlier_below=_outlier_bounds(problem, fit.parameters))
         return mixture, self._summary(problem, fit)
 
@@ -106,6 +105,10 @@ def _distinct_rows(rows: Array, weights: Floats | None) -> tuple[Array, Floats]:
     distinct, inverse = np.unique(whole_rows, return_inverse=True)
     totals = np.bincount(inverse, weights).astype(np.float64)
     return distinct.view(rows.dtype).reshape(len(distinct), -1), totals
+
+
+def _in_data_units(problem: LayoutProblem, mixture: LayoutMixture) -> LayoutMixture:
+    return _rescaled(mixture, problem.unit, problem.center)
 
 
 def _rescaled(
@@ -151,5 +154,4 @@ def _held_out_scores(problem: LayoutProblem, mixture: LayoutMixture) -> Iterator
     for index, fold in enumerate(folds):
         others = sums[:index] + sums[index + 1 :] or sums
         trained = maximize(mixture, reduce(add, others), problem.constraints)
-        outer = _rescaled(trained, problem.unit, problem.center)
-        yield outer.judge(problem.rows[fold]).log_joint
+        yield _in_data_units(problem, trained).judge(problem.rows[fold]).log_joint

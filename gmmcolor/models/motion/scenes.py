@@ -8,7 +8,7 @@ from operator import add
 import numpy as np
 from scipy import fft, ndimage
 
-from gmmcolor.arrays import Bytes, Floats, Ints
+from gmmcolor.arrays import Bytes, Floats, Ints, slices
 from gmmcolor.em.driver import Problem, search
 from gmmcolor.models.context import Context
 from gmmcolor.models.layout.geometry import Geometry
@@ -63,18 +63,18 @@ class ChainProblem(Problem[LayoutMixture]):
         return [self.step(parameters) for parameters in several]
 
     def step(self, parameters: LayoutMixture) -> tuple[float, LayoutMixture]:
-        def over(start: int) -> Sums:
-            spectra, _, posterior = self.infer(parameters, start)
+        def over(run: slice) -> Sums:
+            spectra, _, posterior = self.infer(parameters, run)
             shares = posterior.states.reshape(len(posterior.states), len(self.seeds), -1).T
             return gather(parameters, spectra, shares, None, posterior.log_likelihood)
 
-        sums = reduce(add, self.context.map(over, range(0, len(self.thumbnails), RUN)))
+        sums = reduce(add, self.context.map(over, slices(len(self.thumbnails), RUN)))
         score = sums.log_likelihood / len(self.thumbnails)
         return score, maximize(parameters, sums, self.constraints)
 
-    def infer(self, mixture: LayoutMixture, start: int) -> tuple[Floats, Floats, Posterior]:
+    def infer(self, mixture: LayoutMixture, run: slice) -> tuple[Floats, Floats, Posterior]:
         """A run of frames: their spectra, log-likelihoods (T, K, n, n) and posterior."""
-        spectra = GEOMETRY.spectra(_centered(self.thumbnails[start : start + RUN]))
+        spectra = GEOMETRY.spectra(_centered(self.thumbnails[run]))
         log_joint = mixture.infer(spectra)[0].T
         uniform_prior = -np.log(log_joint[0].size)  # the chain takes its place
         table = (log_joint - uniform_prior).reshape(*log_joint.shape[:2], GEOMETRY.span, -1)
@@ -94,11 +94,11 @@ def find_scenes(thumbnails: Bytes, context: Context) -> Scenes:
     problem = ChainProblem(thumbnails.reshape(len(thumbnails), -1), seeds, constraints, context)
     mixture = search([problem], 1, 0, TOL, EM_STEPS).following
 
-    def by_class(start: int) -> Floats:
-        _, table, posterior = problem.infer(mixture, start)
+    def by_class(run: slice) -> Floats:
+        _, table, posterior = problem.infer(mixture, run)
         return np.array([posterior.states.sum(axis=(2, 3)), table.max(axis=(2, 3))])
 
-    runs = context.map(by_class, range(0, len(thumbnails), RUN))
+    runs = context.map(by_class, slices(len(thumbnails), RUN))
     beliefs, scores = np.concatenate(list(runs), axis=1)
     switches = np.diff(beliefs.argmax(axis=1), prepend=beliefs[0].argmax()) != 0
     cuts = (novelty > SURE_CUT) | ((novelty > LIKELY_CUT) & switches)
@@ -111,12 +111,12 @@ def find_scenes(thumbnails: Bytes, context: Context) -> Scenes:
 def frame_changes(thumbnails: Bytes, context: Context) -> Floats:
     """How much each frame differs from the one before. A one-frame flash counts for nothing."""
 
-    def run(start: int) -> Floats:
-        frames = np.arange(start, min(start + RUN, len(thumbnails)))
+    def over(run: slice) -> Floats:
+        frames = np.arange(run.start, run.stop)
         earlier = (thumbnails[(frames - lag).clip(0)] for lag in (1, 2))
         return np.array([shifted_differences(thumbnails[frames], other) for other in earlier])
 
-    last, before_last = np.concatenate(list(context.map(run, range(0, len(thumbnails), RUN))), 1)
+    last, before_last = np.concatenate(list(context.map(over, slices(len(thumbnails), RUN))), 1)
     return np.minimum.reduce([last, before_last, np.append(before_last[1:], np.inf)])
 
 
