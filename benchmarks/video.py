@@ -53,6 +53,26 @@ def foreground(clip):
     row(f"F-measure, {clip.name}", own, f"MOG2: {median}; with our clean-up: {like_ours}")
 
 
+def vidstab(clip, scratch):
+    script = (
+        'cd "$2" && ffmpeg -v error -i "$1" -vf vidstabdetect -f null - && ffmpeg -v error -y '
+        '-i "$1" -vf vidstabtransform -preset veryfast -crf 16 steady.mp4'
+    )
+    return ["sh", "-c", script, "sh", clip, scratch]
+
+
+def large_frames(bikes, scratch):
+    clip, ffmpeg = scratch / "large.mp4", ["ffmpeg", "-v", "error", "-i"]
+    once([*ffmpeg, bikes, "-t", 4, "-vf", "scale=1920:1080", "-preset", "veryfast", clip])
+    jobs = ("summary", "foreground", "stabilize --video", "denoise --video")
+    commands = [ours("video", *job.split(), clip, "-o", scratch / job) for job in jobs]
+    decode = [*ffmpeg, clip, "-pix_fmt", "rgb24", "-f", "null", "-"]
+    bare, other, *own = race(decode, vidstab(clip, scratch), *commands, rounds=3)
+    row("vidstab, 100 frames of 1080p", other)
+    for job, timing in zip(jobs, own, strict=True):
+        costs(f"{job}, 100 frames of 1080p ({timing.megabytes:.0f} MB)", timing, "decoding", bare)
+
+
 def speed(clips, scratch):
     highway, bikes = clips / "highway" / "input", clips / "bikes.mp4"
     own, other = race(
@@ -62,15 +82,12 @@ def speed(clips, scratch):
     (own,) = race(ours("video", "summary", bikes, "-o", scratch / "b"))
     row("summary, bikes.mp4", own, "", f"{10 / own.seconds:.1f}x real time")
     if shutil.which("ffmpeg"):
-        script = (
-            'cd "$2" && ffmpeg -v error -i "$1" -vf vidstabdetect -f null - && ffmpeg -v error -y '
-            '-i "$1" -vf vidstabtransform -preset veryfast -crf 16 steady.mp4'
-        )
         own, other = race(
             ours("video", "stabilize", bikes, "--video", "-o", scratch / "c"),
-            ["sh", "-c", script, "sh", bikes, scratch],
+            vidstab(bikes, scratch),
         )
         costs("stabilize --video, bikes.mp4", own, "ffmpeg's vidstab", other)
+        large_frames(bikes, scratch)
     frames = files_in(highway)[:100]
     folders = [copies(frames + frames[::-1], scratch / f"clip-{n}", n) / "0" for n in (100, 1000)]
     for command in ("summary", "stabilize", "denoise", "foreground"):
