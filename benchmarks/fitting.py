@@ -27,7 +27,7 @@ from benchmarks.timing import (
 )
 from gmmcolor.em.points import merge_points
 from gmmcolor.models.context import Context
-from gmmcolor.models.mixture_fitting import MixtureFitter
+from gmmcolor.models.gaussian.fitting import MixtureFitter
 from gmmcolor.settings import ModelOptions
 
 LIKE_SKLEARN = ("--features", "pixels", "--min-sd", "0.001", "--prior", "0")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from gmmcolor import video
     from gmmcolor.files.model_file import load
     from gmmcolor.files.table import Table
-    from gmmcolor.models.mixture import Mixture
+    from gmmcolor.models.gaussian.mixture import Mixture
     from gmmcolor.models.model import Model
     from gmmcolor.workflows.align import align
     from gmmcolor.workflows.assign import assign
@@ -53,7 +53,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Mixture": "models.mixture",
+    "Mixture": "models.gaussian.mixture",
     "Model": "models.model",
     "Table": "files.table",
     "load": "files.model_file",

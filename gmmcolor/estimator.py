@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gmmcolor.arrays import Floats, Ints
 from gmmcolor.models.density import bic
-from gmmcolor.models.mixture import Mixture
+from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.settings import DEFAULT_PRIOR
 from gmmcolor.workflows.fit import fit
 

@@ -71,21 +71,21 @@ class Fit(Generic[P]):
         return len(self.trace) - 1
 
 
-def climb(problem: Problem[P], fit: Fit[P], tol: float, max_iter: int) -> Fit[P]:
+def run_em(problem: Problem[P], fit: Fit[P], tol: float, max_iter: int) -> Fit[P]:
     """Run EM until a plain step gains no more than `tol`, or `max_iter` steps are taken."""
-    return _climb_together(problem, [fit], tol, max_iter)[0]
+    return run_em_together(problem, [fit], tol, max_iter)[0]
 
 
 def score_once(problem: Problem[P], fit: Fit[P]) -> Fit[P]:
     """With its score on this problem, and no step taken. A climb can carry on from it."""
-    return climb(problem, fit, 0, max_iter=0)
+    return run_em(problem, fit, 0, max_iter=0)
 
 
-def _climb_together(
+def run_em_together(
     problem: Problem[P], fits: list[Fit[P]], tol: float, max_iter: int
 ) -> list[Fit[P]]:
     """Climb each fit. When one ends, a waiting one takes its place."""
-    ascents = [_ascent(problem, fit, tol, max_iter) for fit in fits]
+    loops = [_em_loop(problem, fit, tol, max_iter) for fit in fits]
     finished = list(fits)
     waiting: Iterator[tuple[int, Any]] = ((index, None) for index in range(len(fits)))
     answers: dict[int, Any] = {}
@@ -93,7 +93,7 @@ def _climb_together(
         questions = {}
         for index, answer in chain(answers.items(), waiting):
             try:
-                questions[index] = ascents[index].send(answer)
+                questions[index] = loops[index].send(answer)
             except StopIteration as end:
                 finished[index] = end.value
             if len(questions) == problem.together:
@@ -103,7 +103,7 @@ def _climb_together(
         answers = dict(zip(questions, problem.steps(list(questions.values())), strict=True))
 
 
-def _ascent(
+def _em_loop(
     problem: Problem[P], fit: Fit[P], tol: float, max_iter: int
 ) -> Generator[P, tuple[float, P], Fit[P]]:
     """One start's loop. It yields parameters, and is sent the result of their step."""
@@ -149,13 +149,13 @@ def search(
     current = stages[0]
     groups = (range(starts)[group] for group in slices(starts, current.together))
     guesses = [guess for group in groups for guess in current.starts(seed, group)]
-    fits = _climb_together(current, [Fit.at(x) for x in guesses], tol * SCREENING_SLACK, max_iter)
+    fits = run_em_together(current, [Fit.at(x) for x in guesses], tol * SCREENING_SLACK, max_iter)
     for stage, keep in zip(stages[1:] or stages, (FINALISTS, *[1] * len(stages)), strict=False):
         fits = _best(current, fits, keep)
         if stage is not current:
             fits = [fit.moved_on() for fit in fits]
         current = stage
-        fits = _climb_together(stage, fits, tol, max_iter)
+        fits = run_em_together(stage, fits, tol, max_iter)
     return _best(current, fits, 1)[0]
 
 

@@ -13,9 +13,9 @@ from gmmcolor.arrays import Floats
 from gmmcolor.errors import GmmcolorError, UsageError
 from gmmcolor.files.text import escape_bytes, unescape_bytes
 from gmmcolor.models.density import Density, FitSummary
+from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.layout.geometry import Geometry
 from gmmcolor.models.layout.mixture import LayoutMixture
-from gmmcolor.models.mixture import Mixture
 from gmmcolor.models.model import Model
 from gmmcolor.models.shares import Vocabulary
 from gmmcolor.settings import MAX_COLUMNS, MAX_COMPONENTS, MAX_K, Recipe

@@ -11,7 +11,7 @@ from gmmcolor.color.spaces import BLACK_TO_WHITE, from_srgb
 from gmmcolor.em.points import BLOCK, Points, merge_points
 from gmmcolor.models.context import Context
 from gmmcolor.models.density import Candidate, Density, FitSummary, Fitted, Trial
-from gmmcolor.models.mixture_fitting import MixtureFitter
+from gmmcolor.models.gaussian.fitting import MixtureFitter
 from gmmcolor.settings import AUTO_K, COVARIANCES, ModelOptions, Recipe, require, require_choice
 
 FLOORS = {"pixels": 2 / 255, "layout": 1 / 100, "mean": 1 / 1000}  # of black to white

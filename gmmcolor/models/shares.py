@@ -11,8 +11,8 @@ from gmmcolor.color.counts import CELLS, cell_keys, cell_numbers, unpack
 from gmmcolor.color.spaces import BLACK_TO_WHITE, from_srgb
 from gmmcolor.em.points import Points, merge_points
 from gmmcolor.models.context import Context
-from gmmcolor.models.mixture import Mixture
-from gmmcolor.models.mixture_fitting import MixtureFitter
+from gmmcolor.models.gaussian.fitting import MixtureFitter
+from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.settings import ModelOptions
 
 WORDS = 16

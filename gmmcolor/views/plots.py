@@ -20,8 +20,8 @@ from gmmcolor.arrays import Floats
 from gmmcolor.em.points import Points
 from gmmcolor.files.text import printable, slug
 from gmmcolor.models.density import FitSummary
+from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.layout.mixture import LayoutMixture
-from gmmcolor.models.mixture import Mixture
 from gmmcolor.models.model import Model
 
 # In the page, these become CSS variables, so the plots follow its light or dark theme.

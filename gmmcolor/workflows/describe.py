@@ -4,7 +4,7 @@ import numpy as np
 
 from gmmcolor.color.spaces import CHANNELS, to_hex
 from gmmcolor.files.table import Column, Table
-from gmmcolor.models.mixture import Mixture
+from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.model import Model
 from gmmcolor.models.naming import main_colors
 from gmmcolor.settings import DEFAULT_PRIOR

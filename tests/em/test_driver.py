@@ -1,6 +1,6 @@
 import numpy as np
 
-from gmmcolor.em.driver import Fit, Problem, climb, search, squarem
+from gmmcolor.em.driver import Fit, Problem, run_em, search, squarem
 
 
 class TwoHills(Problem):
@@ -28,7 +28,7 @@ class Misled(TwoHills):
 
 
 def run(problem, max_iter=500):
-    return climb(problem, Fit.at(np.array([3.0])), 1e-10, max_iter)
+    return run_em(problem, Fit.at(np.array([3.0])), 1e-10, max_iter)
 
 
 def test_running_out_of_iterations_is_not_convergence():

@@ -11,8 +11,8 @@ from sklearn.mixture import GaussianMixture
 import gmmcolor
 from gmmcolor.em.points import merge_points
 from gmmcolor.models.context import Context
-from gmmcolor.models.mixture import Mixture, chi_squared_bound
-from gmmcolor.models.mixture_fitting import MixtureFitter
+from gmmcolor.models.gaussian.fitting import MixtureFitter
+from gmmcolor.models.gaussian.mixture import Mixture, chi_squared_bound
 from gmmcolor.settings import COVARIANCES, ModelOptions
 from tests import oracles
 from tests.synthetic import five_color_graphic, flat, planted_mixture

@@ -8,7 +8,7 @@ from operator import add
 import numpy as np
 
 from gmmcolor.arrays import Array, Floats
-from gmmcolor.em.driver import Fit, climb, search
+from gmmcolor.em.driver import Fit, run_em, search
 from gmmcolor.models.context import Context
 from gmmcolor.models.density import FitSummary, Trial, summarize
 from gmmcolor.models.layout.geometry import Geometry
@@ -70,17 +70,17 @@ class LayoutFitter:
         """Without empty components, and heaviest first."""
         while problem.k > 1 and len(used := np.unique(self._winners(fit))) < problem.k:
             problem = replace(problem, k=len(used))
-            fit = self._climb(problem, fit.parameters.select(used))
+            fit = self._run_em(problem, fit.parameters.select(used))
         mixture, summary = self._finish(problem, fit)
         return mixture.select(np.argsort(-mixture.weights, kind="stable")), summary
 
     def refit(self, start: LayoutMixture) -> tuple[LayoutMixture, FitSummary]:
         problem = replace(self.problem, k=len(start.weights))
         inner = _rescaled(start, 1 / problem.unit, -problem.center / problem.unit)
-        return self._finish(problem, self._climb(problem, inner))
+        return self._finish(problem, self._run_em(problem, inner))
 
-    def _climb(self, problem: LayoutProblem, start: LayoutMixture) -> Fit[LayoutMixture]:
-        return climb(problem, Fit.at(start), self.tol, self.options.max_iter)
+    def _run_em(self, problem: LayoutProblem, start: LayoutMixture) -> Fit[LayoutMixture]:
+        return run_em(problem, Fit.at(start), self.tol, self.options.max_iter)
 
     def _winners(self, fit: Fit[LayoutMixture]) -> Array:
         return _in_data_units(self.problem, fit.parameters).predict(self.problem.rows)

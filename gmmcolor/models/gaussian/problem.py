@@ -15,7 +15,7 @@ from gmmcolor.em.moments import BLOCK_SCORES, Lift, best_rows, expect
 from gmmcolor.em.points import Points
 from gmmcolor.em.seeding import euclidean, seed_clusters
 from gmmcolor.models.context import Context
-from gmmcolor.models.mixture import Mixture
+from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.settings import ModelOptions
 
 # A thread sums a run of blocks. Runs are fixed, so sums have one order with any number of threads.

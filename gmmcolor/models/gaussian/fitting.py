@@ -8,12 +8,12 @@ import numpy as np
 
 from gmmcolor.arrays import Floats
 from gmmcolor.em.covariance import covariance_parameters
-from gmmcolor.em.driver import Fit, climb, score_once, search
+from gmmcolor.em.driver import Fit, run_em, score_once, search
 from gmmcolor.em.points import Points
 from gmmcolor.models.context import Context, least_sd
 from gmmcolor.models.density import FitSummary, Trial, summarize
-from gmmcolor.models.mixture import Mixture
-from gmmcolor.models.mixture_problem import MixtureProblem
+from gmmcolor.models.gaussian.mixture import Mixture
+from gmmcolor.models.gaussian.problem import MixtureProblem
 from gmmcolor.settings import DEFAULT_PRIOR, MAX_COLUMNS, ModelOptions, require
 
 STARTS = 10
@@ -51,7 +51,7 @@ class MixtureFitter:
     def refit(self, start: Mixture) -> tuple[Mixture, FitSummary]:
         """EM from `start`, keeping its components' order."""
         problem = replace(self._exact, k=len(start.weights))
-        fit = self._climb(problem, Fit.at(problem.moments_under(start)))
+        fit = self._run_em(problem, Fit.at(problem.moments_under(start)))
         return problem.mixture(fit.parameters), self._summary(problem, fit)
 
     def _search(self, problem: MixtureProblem) -> Fit[Floats]:
@@ -66,7 +66,7 @@ class MixtureFitter:
     def _finish(self, problem: MixtureProblem, fit: Fit[Floats]) -> tuple[Mixture, FitSummary]:
         """Without empty components, and heaviest first."""
         if not fit.converged:
-            fit = self._climb(problem, fit)
+            fit = self._run_em(problem, fit)
         # Among few points, the prior can make components so broad that one swallows another.
         weaker = list(WEAKER_PRIORS) if self.options.prior == DEFAULT_PRIOR else []
         while not (wins := problem.wins(fit.parameters)).all():
@@ -75,7 +75,7 @@ class MixtureFitter:
                 fit = self._search(problem)
             else:
                 problem = replace(problem, k=int(np.count_nonzero(wins)))
-                fit = self._climb(problem, Fit.at(fit.parameters[wins]))
+                fit = self._run_em(problem, Fit.at(fit.parameters[wins]))
         order = np.argsort(-fit.parameters[:, 0], kind="stable")
         return problem.mixture(fit.parameters).select(order), self._summary(problem, fit)
 
@@ -88,8 +88,8 @@ class MixtureFitter:
         sketches = (problem.points.sketch(round(n)) for n in sizes)
         return [replace(problem, points=sketch) for sketch in sketches if len(sketch) > problem.k]
 
-    def _climb(self, problem: MixtureProblem, fit: Fit[Floats]) -> Fit[Floats]:
-        return climb(problem, fit, self.tol, self.options.max_iter)
+    def _run_em(self, problem: MixtureProblem, fit: Fit[Floats]) -> Fit[Floats]:
+        return run_em(problem, fit, self.tol, self.options.max_iter)
 
     def _parameters(self, k: int) -> int:
         dimensions = len(self._exact.unit)

@@ -1,0 +1,1 @@
+"""Gaussian mixtures with whole covariance matrices."""
