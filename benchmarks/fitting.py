@@ -26,8 +26,10 @@ from benchmarks.timing import (
     row,
 )
 from gmmcolor.em.points import merge_points
+from gmmcolor.models.assumptions import Assumptions
 from gmmcolor.models.context import Context
 from gmmcolor.models.gaussian.fitting import MixtureFitter
+from gmmcolor.models.gaussian.starts import kmeans_starts
 from gmmcolor.settings import ModelOptions
 
 LIKE_SKLEARN = ("--features", "pixels", "--min-sd", "0.001", "--prior", "0")
@@ -96,9 +98,9 @@ def one_step():
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         other = GaussianMixture(8, max_iter=1, init_params="random_from_data").fit(points)
         gmmcolor.fit(points[:10], 1)
-        fitter = MixtureFitter(merge_points(points), ModelOptions(), Context())
-        problem = replace(fitter._exact, k=8)
-        moments = problem.starts(0, range(1))
+        fitter = MixtureFitter(merge_points(points), ModelOptions(), Assumptions(), Context())
+        problem = replace(fitter.whole, k=8)
+        moments = kmeans_starts(problem.sample, 8, 0, 1)[0]
         own, theirs = race_calls(
             lambda: problem.steps(moments), lambda: other._m_step(points, other._e_step(points)[1])
         )

@@ -24,12 +24,12 @@ DEFAULT_OUTPUT = "gmmcolor-out"
 DEFAULT_PRIOR = 3.0
 DEFAULT_THUMBNAIL = 32
 DEFAULT_MAX_PIXELS = 500_000_000
-AUTO_K = range(1, 13)
 NO_CLASS = 255  # in a label image
 MAX_K = 254  # so that a label, and the marks for none and unknown, fit a byte
 MAX_COMPONENTS = 4096  # over all the classes of a classifier
 MAX_COLUMNS = 512  # for whole covariance matrices; low-rank models have no such limit
 MAX_THUMBNAIL = 256
+MAX_STARTS = 1000
 
 
 def require(condition: object, message: str) -> None:
@@ -57,10 +57,23 @@ def listed(value: str | Iterable[str] | None) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else tuple(value or ())
 
 
-def cluster_counts(k: int | str | range) -> range:
+@dataclass(frozen=True)
+class ClusterCounts:
+    """The values that K may take. With `auto`, a search stops once it is past the best."""
+
+    values: range
+    is_auto: bool = False
+
+    def at_most(self, limit: int) -> range:
+        """The values up to `limit`, or `limit` itself if there is none."""
+        start, step = min(self.values.start, limit), self.values.step
+        return range(start, min(self.values.stop, limit + 1), step)
+
+
+def cluster_counts(k: int | str | range) -> ClusterCounts:
     """The values of K that `3`, `"2-8"` or `"auto"` stand for."""
     if k == "auto":
-        return AUTO_K
+        return ClusterCounts(range(1, MAX_K + 1), is_auto=True)
     if not isinstance(k, range):
         match = re.fullmatch(r"\s*(-?\d+)\s*(?:-\s*(\d+)\s*)?", str(k))
         if not match:
@@ -69,7 +82,7 @@ def cluster_counts(k: int | str | range) -> range:
     require(k and k.step > 0, "a range for -k goes from low to high, such as 2-8")
     require(k[0] >= 1, "-k must be at least 1")
     require(k[-1] <= MAX_K, f"-k can be at most {MAX_K}")
-    return k
+    return ClusterCounts(k)
 
 
 @dataclass(frozen=True)
@@ -126,11 +139,13 @@ class ModelOptions:
     shift: int = 0
     flip: bool = False
     rotate: bool = False
+    ridge: float = 0.0  # added to each variance, as scikit-learn's reg_covar is
 
     def __post_init__(self) -> None:
         require_choice("--noise", self.noise or "diagonal", NOISES)
         if self.starts is not None:
             require_whole("--starts", self.starts, 1)
+            require(self.starts <= MAX_STARTS, f"--starts can be at most {MAX_STARTS:,}")
         require_whole("--max-iter", self.max_iter, 1)
         for name in ("seed", "rank", "shift"):
             require_whole(f"--{name}", getattr(self, name), 0)

@@ -14,15 +14,14 @@ def log_joint(points, weights, means, covariances):
     )
 
 
-def em_step(points, counts, mixture, shape, prior):
+def em_step(points, counts, mixture, shape, prior, prior_scale):
     """The mean log-likelihood, and the next weights, means and covariances."""
     scores = log_joint(points, mixture.weights, mixture.means, mixture.covariances)
     densities = logsumexp(scores, axis=0)
     shares = np.exp(scores - densities) * counts
     mass, dimensions = shares.sum(axis=1), points.shape[1]
-    steady = np.cov(points.T, aweights=counts, bias=True) / len(mass) ** (2 / dimensions)
     scatters = [own.sum() * np.cov(points.T, aweights=own, bias=True) for own in shares]
-    scatters = np.array(scatters) + prior * steady
+    scatters = np.array(scatters) + prior * prior_scale
     covariances = scatters / (mass + prior)[:, None, None]
     if shape == "tied":
         covariances[:] = scatters.sum(axis=0) / (mass + prior).sum()

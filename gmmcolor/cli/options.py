@@ -51,7 +51,7 @@ k = option(
     "-k",
     metavar="K",
     default="auto",
-    help=f"Clusters: 3, a range like 2-8, or auto (1 to {settings.AUTO_K[-1]}).  [default: auto]",
+    help="Clusters: 3, a range like 2-8, or auto.  [default: auto]",
 )
 rows_file = option("-o", "--output", metavar="FILE", help="Write the rows here, and print none.")
 seed = option("--seed", type=int, help="The seed for random starts.  [default: 0]")
@@ -79,7 +79,11 @@ fitting = group(
     space,
     ignore,
     fast,
-    option("--covariance", type=Choice(settings.COVARIANCES), help="Their shape.  [default: full]"),
+    option(
+        "--covariance",
+        type=Choice(settings.COVARIANCES),
+        help="Their shape.  [default: full; chosen with K for a plain table]",
+    ),
     option("--equal-weights", is_flag=True, help="Hold every weight at 1/K."),
     option("--starts", type=int, help="Restarts.  [default: 10; 4 for layout and --rank]"),
     seed,

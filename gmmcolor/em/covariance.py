@@ -33,7 +33,10 @@ def compose(variances: Floats, axes: Floats) -> Floats:
     return (axes * variances[..., None, :]) @ axes.mT
 
 
-def covariance_parameters(shape: str, components: int, dimensions: int) -> int:
+def parameter_count(shape: str, components: int, dimensions: int, equal_weights: bool) -> int:
+    """The free parameters of a whole mixture."""
     triangle = dimensions * (dimensions + 1) // 2
     each = {"full": triangle, "diag": dimensions, "spherical": 1, "fixed": 0}
-    return triangle if shape == "tied" else components * each[shape]
+    covariances = triangle if shape == "tied" else components * each[shape]
+    weights = 0 if equal_weights else components - 1
+    return weights + components * dimensions + covariances

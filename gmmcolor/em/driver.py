@@ -1,19 +1,20 @@
 """The one EM loop: restarts, acceleration and stopping, for any model."""
 
 import math
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from gmmcolor.arrays import Floats, slices
+from gmmcolor.arrays import Floats
 
 P = TypeVar("P")
 
 FINALISTS = 2
 SCREENING_SLACK = 30  # all starts run to this many times the tolerance; only finalists go on
+CATCH_UP_STEPS = 10  # a start drops out of a race if, at its pace, it is more steps behind
 
 
 class Problem(Generic[P]):
@@ -23,10 +24,6 @@ class Problem(Generic[P]):
     def together(self) -> int:
         """How many starts to take at once. Each needs working memory of its own."""
         return 1
-
-    def starts(self, seed: int, attempts: range) -> Sequence[P]:
-        """A first guess for each attempt, which depends on no other."""
-        raise NotImplementedError
 
     def steps(self, several: Sequence[P]) -> Sequence[tuple[float, P]]:
         """For each start: its score per point, and its parameters one EM step later.
@@ -49,18 +46,18 @@ class Fit(Generic[P]):
     """Parameters, the scores on the way to them (the last is their own), and why EM stopped."""
 
     parameters: P
-    following: P  # one step on, so that a later climb can carry on at no cost
+    following: P  # one step on, so that a later run can carry on at no cost
     trace: tuple[float, ...] = ()  # empty before the first step
     converged: bool = False
-    rehearsal: tuple[float, ...] = ()  # scores on smaller stand-ins for the data
+    sketch_trace: tuple[float, ...] = ()  # scores on smaller stand-ins for the data
 
     @classmethod
     def at(cls, parameters: P) -> "Fit[P]":
         return cls(parameters, parameters)
 
     def moved_on(self) -> "Fit[P]":
-        """Ready to climb on other data."""
-        return Fit(self.following, self.following, rehearsal=self.rehearsal + self.trace)
+        """Ready to run on other data."""
+        return Fit(self.following, self.following, sketch_trace=self.sketch_trace + self.trace)
 
     @property
     def score(self) -> float:
@@ -73,22 +70,36 @@ class Fit(Generic[P]):
 
 def run_em(problem: Problem[P], fit: Fit[P], tol: float, max_iter: int) -> Fit[P]:
     """Run EM until a plain step gains no more than `tol`, or `max_iter` steps are taken."""
-    return run_em_together(problem, [fit], tol, max_iter)[0]
+    return run_em_together(problem, [fit], lambda _: tol, max_iter)[0]
 
 
 def score_once(problem: Problem[P], fit: Fit[P]) -> Fit[P]:
-    """With its score on this problem, and no step taken. A climb can carry on from it."""
+    """With its score on this problem, and no step taken. EM can carry on from it."""
     return run_em(problem, fit, 0, max_iter=0)
 
 
-def run_em_together(
-    problem: Problem[P], fits: list[Fit[P]], tol: float, max_iter: int
+def race(
+    problem: Problem[P], starts: Sequence[P], tol: float, max_iter: int, to_beat: float = -math.inf
 ) -> list[Fit[P]]:
-    """Climb each fit. When one ends, a waiting one takes its place."""
-    loops = [_em_loop(problem, fit, tol, max_iter) for fit in fits]
+    """Run EM from each start. One that is too far behind the best, or `to_beat`, stops early."""
+
+    def least_gain(score: float) -> float:
+        nonlocal to_beat
+        to_beat = max(to_beat, score)
+        return max(tol, (to_beat - score) / CATCH_UP_STEPS)
+
+    return run_em_together(problem, [Fit.at(start) for start in starts], least_gain, max_iter)
+
+
+def run_em_together(
+    problem: Problem[P], fits: list[Fit[P]], least_gain: Callable[[float], float], max_iter: int
+) -> list[Fit[P]]:
+    """Run each until it gains no more than `least_gain(score)`. Then another takes its place."""
+    loops = [_em_loop(problem, fit, least_gain, max_iter) for fit in fits]
     finished = list(fits)
     waiting: Iterator[tuple[int, Any]] = ((index, None) for index in range(len(fits)))
     answers: dict[int, Any] = {}
+    together = problem.together
     while True:
         questions = {}
         for index, answer in chain(answers.items(), waiting):
@@ -96,7 +107,7 @@ def run_em_together(
                 questions[index] = loops[index].send(answer)
             except StopIteration as end:
                 finished[index] = end.value
-            if len(questions) == problem.together:
+            if len(questions) == together:
                 break
         if not questions:
             return finished
@@ -104,7 +115,7 @@ def run_em_together(
 
 
 def _em_loop(
-    problem: Problem[P], fit: Fit[P], tol: float, max_iter: int
+    problem: Problem[P], fit: Fit[P], least_gain: Callable[[float], float], max_iter: int
 ) -> Generator[P, tuple[float, P], Fit[P]]:
     """One start's loop. It yields parameters, and is sent the result of their step."""
     parameters, following, trace = fit.parameters, fit.following, list(fit.trace)
@@ -115,7 +126,7 @@ def _em_loop(
     while not converged and len(trace) <= max_iter:
         previous, parameters = parameters, following
         score, following = yield parameters
-        converged = bool(score - trace[-1] <= tol)
+        converged = bool(score - trace[-1] <= least_gain(score))
         trace.append(score)
         if converged or len(trace) > max_iter:
             break
@@ -126,7 +137,7 @@ def _em_loop(
             reach = min(reach * 2, 256)
         else:
             reach = max(reach / 4, 2)
-    return Fit(parameters, following, tuple(trace), converged, fit.rehearsal)
+    return Fit(parameters, following, tuple(trace), converged, fit.sketch_trace)
 
 
 def squarem(first: Floats, second: Floats, third: Floats, reach: float) -> Floats:
@@ -138,28 +149,27 @@ def squarem(first: Floats, second: Floats, third: Floats, reach: float) -> Float
     return first + 2 * length * change + length**2 * bend
 
 
-def search(
-    stages: Sequence[Problem[P]], starts: int, seed: int, tol: float, max_iter: int
-) -> Fit[P]:
-    """The best of several starts on `stages[-1]`. Earlier stages are its smaller stand-ins.
+def search(stages: Sequence[Problem[P]], starts: Sequence[P], tol: float, max_iter: int) -> Fit[P]:
+    """The best of several starts on `stages[-1]`. Earlier stages are its smaller stand-ins."""
+    rough = tol * SCREENING_SLACK
+    fits = run_em_together(stages[0], list(map(Fit.at, starts)), lambda _: rough, max_iter)
+    return refine(stages, best_fits(stages[0], fits, FINALISTS), tol, max_iter)
 
-    Every start runs roughly on the first stage, the finalists run on the second (or go on
-    with the only one), and the winner is finished on the rest.
+
+def refine(stages: Sequence[Problem[P]], fits: list[Fit[P]], tol: float, max_iter: int) -> Fit[P]:
+    """Finish rough fits of the first stage.
+
+    All run on the second stage (or go on with the only one), and the winner on the rest.
     """
-    current = stages[0]
-    groups = (range(starts)[group] for group in slices(starts, current.together))
-    guesses = [guess for group in groups for guess in current.starts(seed, group)]
-    fits = run_em_together(current, [Fit.at(x) for x in guesses], tol * SCREENING_SLACK, max_iter)
-    for stage, keep in zip(stages[1:] or stages, (FINALISTS, *[1] * len(stages)), strict=False):
-        fits = _best(current, fits, keep)
-        if stage is not current:
+    for stage in stages[1:] or stages:
+        if stage is not stages[0]:
             fits = [fit.moved_on() for fit in fits]
-        current = stage
-        fits = run_em_together(stage, fits, tol, max_iter)
-    return _best(current, fits, 1)[0]
+        fits = best_fits(stage, run_em_together(stage, fits, lambda _: tol, max_iter), 1)
+    return fits[0]
 
 
-def _best(problem: Problem[P], fits: list[Fit[P]], count: int) -> list[Fit[P]]:
+def best_fits(problem: Problem[P], fits: list[Fit[P]], count: int) -> list[Fit[P]]:
+    """Best first. Incomplete ones count only if there is no other."""
     if len(fits) == 1:
         return fits
     ranked = sorted(fits, key=lambda fit: -fit.score)

@@ -17,6 +17,9 @@ LEAST_EXPONENT = -100.0  # keeps exp() and the products that follow out of the s
 BLOCK_SCORES = 120_000  # near cache size, yet few handovers of the GIL
 BLOCK_PRODUCTS = 1_000_000  # up to this, OpenBLAS multiplies in place, up to four times as fast
 LEAST_BLOCK = 1000  # points; with fewer, lifting them is all overhead
+# Far from the center, a variance is a small difference of large numbers. Raising each mean square
+# by this share keeps rounding from making it negative, or from swamping the scores.
+ROUNDING_GUARD = 1e-12
 TILE = 192  # a multiple of every BLAS kernel's width
 
 
@@ -36,6 +39,21 @@ class Lift:
     @cached_property
     def _pair_factors(self) -> Floats:
         return np.where(self.pairs[0] == self.pairs[1], -0.5, -1.0)
+
+    @cached_property
+    def _matrix_places(self) -> Ints:
+        """(D, D): where among the features each product is. One that is left out gets 0."""
+        places = np.zeros((self.dimensions, self.dimensions), np.intp)
+        places[self.pairs] = places.T[self.pairs] = np.arange(1 + self.dimensions, self.width)
+        return places
+
+    @cached_property
+    def _guards(self) -> Floats:
+        return 1 + ROUNDING_GUARD * np.eye(self.dimensions)
+
+    @cached_property
+    def _pair_places(self) -> Ints:
+        return np.ravel_multi_index(self.pairs, (self.dimensions, self.dimensions))
 
     @property
     def width(self) -> int:
@@ -67,21 +85,20 @@ class Lift:
 
         `log_peaks` is that value at the component's own mean.
         """
-        result = np.empty((*log_peaks.shape, self.width))
         pull = (precisions @ means[..., None])[..., 0]
-        result[..., 0] = log_peaks - 0.5 * np.vecdot(pull, means)
-        result[..., 1 : 1 + self.dimensions] = pull
-        result[..., 1 + self.dimensions :] = precisions[..., *self.pairs] * self._pair_factors
-        return result
+        constant = log_peaks - 0.5 * np.vecdot(pull, means)
+        pairs = precisions.reshape(*log_peaks.shape, -1).take(self._pair_places, axis=-1)
+        return np.concatenate([constant[..., None], pull, pairs * self._pair_factors], axis=-1)
 
     def unpack(self, moments: Floats) -> tuple[Floats, Floats, Floats]:
         """Each component's mass (K,), mean (K, D) and covariance (K, D, D)."""
-        rows, columns = self.pairs
-        averages = moments[..., 1:] / moments[..., :1]
-        means, products = averages[..., : self.dimensions], averages[..., self.dimensions :]
-        covariances = np.zeros((*means.shape, self.dimensions))
-        centered = products - means[..., rows] * means[..., columns]
-        covariances[..., rows, columns] = covariances[..., columns, rows] = centered
+        averages = moments / moments[..., :1]
+        means = averages[..., 1 : 1 + self.dimensions]
+        covariances = averages.take(self._matrix_places, axis=-1)
+        covariances *= self._guards
+        covariances -= means[..., :, None] * means[..., None, :]
+        if self.diagonal:
+            covariances *= np.eye(self.dimensions)
         return moments[..., 0], means, covariances
 
 

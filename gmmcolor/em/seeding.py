@@ -36,14 +36,36 @@ def seed_clusters(
     return seeds, labels
 
 
-def euclidean(columns: Floats) -> Callable[[Ints], Floats]:
-    """Squared distances among points (D, N), in the form that `seed_clusters` takes."""
-    lengths = np.square(columns).sum(axis=0)
-    ones = np.ones_like(lengths)
-    left, right = np.vstack([-2 * columns, lengths, ones]), np.vstack([columns, ones, lengths])
+def euclidean(columns: Floats, stretches: Floats) -> Callable[[Ints], Floats]:
+    """Squared distances among points (D, N), in the form that `seed_clusters` takes.
+
+    Each of S generators measures with its own weight (S, D) on each column.
+    """
+    stretches = np.square(stretches)
+    lengths = stretches @ np.square(columns)
 
     def distances_to(rows: Ints) -> Floats:
-        squares = left[:, rows].T @ right
+        by_generator = rows.reshape(len(stretches), -1)
+        pulls = -2 * columns.T[by_generator] * stretches[:, None]
+        squares = (pulls.reshape(len(rows), -1) @ columns).reshape(*by_generator.shape, -1)
+        squares += lengths[:, None]
+        squares += np.take_along_axis(lengths, by_generator, axis=1)[..., None]
         return np.abs(squares, out=squares)  # rounding can take a zero below itself
 
     return distances_to
+
+
+def lloyd(columns: Floats, weights: Floats, members: Floats, steps: int) -> Floats:
+    """Improve S partitions of points (D, N) by k-means. `members` (S, K, N) holds 0 or 1."""
+    extended = np.vstack([columns, np.ones(len(weights))]).astype(np.float32)
+    weighted = (extended * (weights / weights.sum())).T.astype(np.float32)
+    earlier = np.empty(0)
+    for _ in range(steps):
+        sums = members @ weighted
+        if np.array_equal(sums, earlier):
+            break
+        centers, earlier = sums / np.maximum(sums[..., -1:], 1e-30), sums
+        centers[..., -1] = -np.square(centers[..., :-1]).sum(axis=-1) / 2
+        nearness = centers @ extended
+        members = np.equal(nearness, nearness.max(axis=1, keepdims=True), out=nearness)
+    return members

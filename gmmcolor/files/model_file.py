@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,6 +14,7 @@ from gmmcolor.errors import GmmcolorError, UsageError
 from gmmcolor.files.text import escape_bytes, unescape_bytes
 from gmmcolor.models.density import Density, FitSummary
 from gmmcolor.models.gaussian.mixture import Mixture
+from gmmcolor.models.isolation import Isolation
 from gmmcolor.models.layout.geometry import Geometry
 from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.models.model import Model
@@ -21,7 +22,7 @@ from gmmcolor.models.shares import Vocabulary
 from gmmcolor.settings import MAX_COLUMNS, MAX_COMPONENTS, MAX_K, Recipe
 
 FORMAT = "gmmcolor-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 256 << 20
 LARGEST_NUMBER = 1e100
 
@@ -51,7 +52,15 @@ class _LowRank(msgspec.Struct):
     rotate: bool = False
 
 
+class _Isolation(msgspec.Struct):
+    centers: Matrix
+    counts: Vector
+    neighbors: float
+    radius: float
+
+
 class _Document(msgspec.Struct):
+    format_version: int
     kind: Literal["mixture", "classifier"]
     features: Recipe
     names: list[str]
@@ -63,6 +72,7 @@ class _Document(msgspec.Struct):
     low_rank: _LowRank | None = None
     classes: list[int] | None = None
     vocabulary: _Vocabulary | None = None
+    isolation: _Isolation | None = None
 
 
 def recipe_fields(recipe: Recipe) -> dict[str, Any]:
@@ -89,6 +99,7 @@ def write_model(path: Path, model: Model) -> None:
     if words := model.vocabulary:
         parameters = _arrays(words.words, *(field.name for field in fields(Mixture)))
         document["vocabulary"] = parameters | _arrays(words, "center", "axes")
+    document["isolation"] = model.isolation
     document["fit"] = model.fit
     encode = msgspec.json.Encoder(enc_hook=lambda array: array.tolist()).encode
     # A line per key keeps the names easy to find and edit.
@@ -161,7 +172,28 @@ def _model(document: _Document) -> Model:
     _require(len(set(names)) == count and all(names), "its names must be distinct and not empty")
     _require(all(re.fullmatch("#[0-9a-fA-F]{6}", c) for c in colors), "colors must be #rrggbb")
     own_names = tuple(map(unescape_bytes, names))
-    return Model(recipe, mixture, own_names, tuple(colors), document.fit, classes, vocabulary)
+    summary = _with_choice(document.fit) if document.format_version == 1 else document.fit
+    isolation = None
+    if document.isolation:
+        _require(isinstance(mixture, Mixture), "isolation does not go with low_rank")
+        isolation = _isolation(document.isolation, dimensions)
+    return Model(recipe, mixture, own_names, tuple(colors), summary, classes, vocabulary, isolation)
+
+
+def _with_choice(summary: FitSummary) -> FitSummary:
+    """Format 1 chose K by the lowest BIC, and so did not say which it chose."""
+    best = min(summary.selection, key=lambda candidate: candidate.bic, default=None)
+    selection = (replace(c, chosen=c is best, criterion=c.bic) for c in summary.selection)
+    return replace(summary, selection=tuple(selection))
+
+
+def _isolation(stored: _Isolation, dimensions: int) -> Isolation:
+    count = len(stored.counts)
+    _require(count <= MAX_COMPONENTS, f"isolation has more than {MAX_COMPONENTS} cells")
+    centers = _array("isolation's centers", stored.centers, count, dimensions)
+    counts = _array("isolation's counts", stored.counts, count)
+    _require(0 <= stored.radius < LARGEST_NUMBER, "isolation's radius is out of range")
+    return Isolation(centers, counts, stored.neighbors, stored.radius)
 
 
 def _weights(values: Vector) -> Floats:

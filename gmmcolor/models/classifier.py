@@ -1,20 +1,23 @@
 """A Bayes classifier: one mixture per class, joined into one whose components carry a class."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gmmcolor.arrays import Array, Floats
+from gmmcolor.arrays import Array
 from gmmcolor.em.points import Points, merge_points
+from gmmcolor.models.assumptions import Assumptions, Goal
 from gmmcolor.models.context import Context
-from gmmcolor.models.density import FitSummary, Fitted
+from gmmcolor.models.density import FitSummary
 from gmmcolor.models.examples import ALL_FOLDS, ColorExamples, Examples
-from gmmcolor.models.learning import fit_best, is_low_rank, make_fitter
+from gmmcolor.models.learning import ASSUMPTIONS, is_low_rank, learn_isolation, make_fitter
 from gmmcolor.models.model import Model
 from gmmcolor.models.naming import describe_clusters
+from gmmcolor.models.scale import Scale
 from gmmcolor.models.shares import Vocabulary
-from gmmcolor.settings import ModelOptions, Recipe
+from gmmcolor.settings import ClusterCounts, ModelOptions, Recipe, cluster_counts
 
 # One photo shows a class under one light. Counting its pixels as only this many keeps a model
 # from learning that light by heart; more photos earn more components.
@@ -32,11 +35,15 @@ class Trainer:
     vocabulary: Vocabulary | None
     context: Context
 
-    def train(self, counts: dict[str, range], folds: Collection[int] = ALL_FOLDS) -> Model:
+    def train(self, counts: dict[str, ClusterCounts], folds: Collection[int] = ALL_FOLDS) -> Model:
         """Fit each class, with the best of its `counts` of components."""
         data = {n: self.examples.data(n, folds, self.recipe, self.vocabulary) for n in counts}
-        context = self._pooled_context(list(data.values()))
-        fits = [self._fit_class(name, data[name], counts[name], context) for name in counts]
+        fits = [
+            make_fitter(self.recipe, self.options, data[name], assumed, self.context).fit(
+                counts[name]
+            )
+            for name, assumed in self._assumptions(data).items()
+        ]
         sizes = np.array([summary.n for _, summary in fits], np.float64)
         priors = np.ones(len(fits)) if self.equal_priors else sizes
         parts = [mixture for mixture, _ in fits]
@@ -44,7 +51,14 @@ class Trainer:
         classes = np.repeat(np.arange(len(parts)), [len(part.weights) for part in parts])
         _, colors = describe_clusters(self.recipe, self.vocabulary, mixture, classes)
         summary = _joint_summary([summary for _, summary in fits])
-        return Model(self.recipe, mixture, tuple(counts), colors, summary, classes, self.vocabulary)
+        model = Model(
+            self.recipe, mixture, tuple(counts), colors, summary, classes, self.vocabulary
+        )
+        rows = [own for own in data.values() if isinstance(own, np.ndarray)]
+        if rows and folds == ALL_FOLDS:
+            isolation = learn_isolation(self.recipe, self.options, np.concatenate(rows))
+            return replace(model, isolation=isolation)
+        return model
 
     def held_out_accuracy(self, model: Model) -> float | None:
         """Accuracy on images left out of training. None if there are too few."""
@@ -53,7 +67,7 @@ class Trainer:
         if min(examples.images.values()) < least:
             return None
         components = np.bincount(model.owners)
-        counts = {n: range(k, k + 1) for n, k in zip(model.names, components, strict=True)}
+        counts = {name: cluster_counts(k) for name, k in zip(model.names, components, strict=True)}
         quick = replace(self, options=replace(self.options, starts=self.options.starts or 2))
         right = total = 0.0
         turns = 1 if min(examples.images.values()) >= ENOUGH_HELD_OUT else len(ALL_FOLDS)
@@ -67,26 +81,30 @@ class Trainer:
                 right, total = right + np.trace(confusion), total + confusion.sum()
         return float(right / total)
 
-    def _fit_class(
-        self, name: str, data: Points | Array, counts: range, context: Context
-    ) -> Fitted:
+    def _assumptions(self, data: dict[str, Points | Array]) -> dict[str, Assumptions]:
+        """For each class. One of a few examples borrows its floor and its prior from the rest."""
+        assumed = replace(ASSUMPTIONS[self.recipe.kind], goal=Goal.DENSITY)
         if isinstance(self.examples, ColorExamples):
-            independent = INDEPENDENT_PIXELS_PER_IMAGE * self.examples.images[name]
-            context = replace(context, independent=independent)
-        return fit_best(make_fitter(self.recipe, self.options, data, context), counts)
-
-    def _pooled_context(self, data: list[Points | Array]) -> Context:
-        """A class of a few examples borrows its scale, and its prior, from all the classes."""
-        if self.recipe.kind == "layout" or isinstance(self.examples, ColorExamples):
-            return self.context
-        rows = [own for own in data if isinstance(own, np.ndarray)]
-        ones = np.ones(sum(map(len, rows)))
-        context = replace(self.context, spread=Points(_sorted_columns(rows), ones).spread)
+            return {
+                name: replace(assumed, effective_size=INDEPENDENT_PIXELS_PER_IMAGE * images)
+                for name, images in self.examples.images.items()
+            }
+        if self.recipe.kind == "layout":
+            return dict.fromkeys(data, assumed)
+        rows = [own for own in data.values() if isinstance(own, np.ndarray)]
+        scale = Scale.of(merge_points(np.concatenate(rows)))
+        assumed = replace(assumed, scale=scale, effective_size=math.inf)
         if is_low_rank(self.recipe, self.options):
-            return context
+            return dict.fromkeys(data, assumed)
         classes = [merge_points(own) for own in rows]
-        pooled = sum(points.covariance * points.total for points in classes) / len(ones)
-        return replace(context, covariance=np.asarray(pooled))
+        sizes = np.array([points.total for points in classes])
+        covariances = np.array([points.covariance for points in classes])
+        return {
+            name: replace(
+                assumed, other_classes=(np.delete(sizes, own), np.delete(covariances, own, axis=0))
+            )
+            for own, name in enumerate(data)
+        }
 
 
 def layout_floor(thumbnails: Array) -> float:
@@ -99,11 +117,6 @@ def layout_floor(thumbnails: Array) -> float:
     return round(LAYOUT_FLOOR * float(levels.sd[0]), 3)
 
 
-def _sorted_columns(rows: list[Array]) -> Floats:
-    """Each column sorted on its own: enough for its spread, whatever order the rows came in."""
-    return np.sort(np.concatenate(rows).T, axis=1)
-
-
 def _joint_summary(summaries: list[FitSummary]) -> FitSummary:
     """The likelihood is that of each example under its own class."""
     n = sum(summary.n for summary in summaries)
@@ -114,5 +127,6 @@ def _joint_summary(summaries: list[FitSummary]) -> FitSummary:
         iterations=max(summary.iterations for summary in summaries),
         converged=all(summary.converged for summary in summaries),
         prior=min(summary.prior for summary in summaries),
+        covariance=summaries[0].covariance,
         parameters=sum(summary.parameters for summary in summaries),
     )

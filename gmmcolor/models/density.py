@@ -1,9 +1,9 @@
 """What every kind of mixture can do, and the record of how one was fitted."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -95,6 +95,10 @@ class Candidate:
     k: int
     mean_log_likelihood: float
     bic: float
+    chosen: bool = False
+    covariance: str | None = None
+    criterion: float = 0.0  # what was compared: BIC, of a rough fit and of limited size
+    separate: bool | None = None  # whether its clusters stand apart, if that was asked
 
 
 @dataclass(frozen=True)
@@ -108,22 +112,13 @@ class FitSummary:
     converged: bool
     parameters: int = 0
     prior: float = 0.0
+    covariance: str | None = None  # its shape, if it is a whole matrix
     trace: tuple[float, ...] = ()  # EM's score, which counts the prior, after each step
     rehearsal: tuple[float, ...] = ()  # the same, on the sketches that came first
     selection: tuple[Candidate, ...] = ()
 
 
 Fitted = tuple[Density, FitSummary]
-D = TypeVar("D", bound=Density)
-
-
-@dataclass(frozen=True)
-class Trial(Generic[D]):
-    """A fit for one K, good enough to compare. Only the one that is chosen gets finished."""
-
-    summary: FitSummary
-    finish: Callable[[], tuple[D, FitSummary]]
-    is_redundant: Callable[[], bool] = lambda: False  # two clusters show the same thing
 
 
 def bic(mean_log_likelihood: float, parameters: int, n: float) -> float:
@@ -136,16 +131,16 @@ def summarize(
     likelihood: float,
     parameters: int,
     prior: float,
-    independent: float = math.inf,
+    effective_size: float = math.inf,
 ) -> FitSummary:
     return FitSummary(
         n=int(n) if float(n).is_integer() else n,
         mean_log_likelihood=float(likelihood),
-        bic=float(bic(likelihood, parameters, min(n, independent))),
+        bic=float(bic(likelihood, parameters, min(n, effective_size))),
         iterations=fit.iterations,
         converged=fit.converged,
         parameters=parameters,
         prior=float(prior),
         trace=tuple(map(float, fit.trace)),
-        rehearsal=tuple(map(float, fit.rehearsal)),
+        rehearsal=tuple(map(float, fit.sketch_trace)),
     )

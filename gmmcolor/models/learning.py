@@ -9,24 +9,32 @@ from gmmcolor.arrays import Array, Floats, slices
 from gmmcolor.color.counts import OPAQUE, unpack
 from gmmcolor.color.spaces import BLACK_TO_WHITE, from_srgb
 from gmmcolor.em.points import BLOCK, Points, merge_points
+from gmmcolor.models.assumptions import Assumptions, Goal
 from gmmcolor.models.context import Context
-from gmmcolor.models.density import Candidate, Density, FitSummary, Fitted, Trial
-from gmmcolor.models.gaussian.fitting import MixtureFitter
-from gmmcolor.settings import AUTO_K, COVARIANCES, ModelOptions, Recipe, require, require_choice
+from gmmcolor.models.density import Density, Fitted
+from gmmcolor.models.gaussian.selection import MixtureChooser
+from gmmcolor.models.isolation import Isolation
+from gmmcolor.settings import (
+    COVARIANCES,
+    ClusterCounts,
+    ModelOptions,
+    Recipe,
+    require,
+    require_choice,
+)
 
 FLOORS = {"pixels": 2 / 255, "layout": 1 / 100, "mean": 1 / 1000}  # of black to white
 SHARES_FLOOR = 1 / 1000
-# Neighboring pixels repeat each other. Counted one by one, they would always pay for another
-# component; counted as this many, a color must change the picture to earn its place.
-INDEPENDENT_PIXELS = 600
-LAYOUT_PATIENCE = 2  # `auto` stops after this many worse layout models in a row; each is costly
-
-
-class Fitter(Protocol):
-    distinct: int
-
-    def trial(self, k: int) -> Trial[Any]: ...
-    def refit(self, start: Any) -> Fitted: ...
+PHOTOS = Assumptions(Goal.CLUSTERS_OR_SLICES, choosing_size=1500)
+ASSUMPTIONS = {
+    "mean": PHOTOS,
+    "shares": PHOTOS,
+    "layout": PHOTOS,
+    # Neighboring pixels repeat each other. Counted one by one, they would always pay for another
+    # component; counted as this many, a color must change the picture to earn its place.
+    "pixels": Assumptions(effective_size=600),
+    "table": Assumptions(Goal.CLUSTERS, same_units=False, choosing_size=10_000),
+}
 
 
 def is_low_rank(recipe: Recipe, options: ModelOptions) -> bool:
@@ -70,41 +78,40 @@ def color_points(table: Array, space: str) -> Points:
     return Points(columns, table["weight"] / OPAQUE)
 
 
+class Fitter(Protocol):
+    """Fits mixtures of one family to one set of points."""
+
+    distinct: int  # points
+
+    def fit(self, counts: ClusterCounts) -> Fitted: ...
+    def refit(self, start: Any) -> Fitted: ...
+
+
 def make_fitter(
     recipe: Recipe,
     options: ModelOptions,
     data: Points | Array,
+    assumptions: Assumptions,
     context: Context,
     weights: Floats | None = None,
 ) -> Fitter:
     """A fitter for ready points, or for rows (N, D) in any order."""
     if isinstance(data, Points):
-        return MixtureFitter(data, options, context)
+        return MixtureChooser(data, options, assumptions, context)
     if is_low_rank(recipe, options):
         from gmmcolor.models.layout.fitting import LayoutFitter
 
-        return LayoutFitter(data, weights, recipe.size, options, context)
-    return MixtureFitter(merge_points(data, weights), options, context)
+        return LayoutFitter(data, weights, recipe.size, options, assumptions.scale, context)
+    return MixtureChooser(merge_points(data, weights), options, assumptions, context)
 
 
-def fit_best(fitter: Fitter, counts: range) -> Fitted:
-    """The fit with the lowest BIC among these values of K. Its summary lists them all."""
-    patient = counts != AUTO_K or isinstance(fitter, MixtureFitter)
-    possible = [k for k in counts if k <= fitter.distinct] or [fitter.distinct]
-    tried: dict[int, FitSummary] = {}
-    for k in possible:
-        trial = fitter.trial(k)
-        if not patient and trial.is_redundant():
-            break
-        if all(trial.summary.bic < other.bic for other in tried.values()):
-            best, best_k = trial, k
-        tried[k] = trial.summary
-        if not patient and k >= best_k + LAYOUT_PATIENCE:
-            break
-    mixture, summary = best.finish()
-    tried[best_k] = min(summary, tried[best_k], key=lambda each: each.bic)
-    selection = tuple(Candidate(k, s.mean_log_likelihood, s.bic) for k, s in tried.items())
-    return mixture, replace(summary, selection=selection if len(counts) > 1 else ())
+def learn_isolation(
+    recipe: Recipe, options: ModelOptions, data: Points | Array, weights: Floats | None = None
+) -> Isolation | None:
+    """For a point per photo. A table's columns have no common unit to measure distances in."""
+    if recipe.kind not in ("mean", "shares") or isinstance(data, Points):
+        return None
+    return Isolation.of(merge_points(data, weights), options.min_sd or 0)
 
 
 def fit_from(fitter: Fitter, start: Density, present: Array, equal_weights: bool) -> Fitted:

@@ -11,7 +11,8 @@ from gmmcolor.color.counts import unpack
 from gmmcolor.color.memo import ColorMemo
 from gmmcolor.color.spaces import from_srgb
 from gmmcolor.em.moments import best_rows
-from gmmcolor.models.density import Density, FitSummary
+from gmmcolor.models.density import Density, FitSummary, Scores
+from gmmcolor.models.isolation import Isolation
 from gmmcolor.models.shares import Vocabulary
 from gmmcolor.settings import Recipe
 
@@ -40,6 +41,7 @@ class Model:
     fit: FitSummary
     classes: Ints | None = None
     vocabulary: Vocabulary | None = None
+    isolation: Isolation | None = None
 
     def __repr__(self) -> str:
         return f"<Model: {self.kind} of {self.recipe.kind} features: {', '.join(self.names)}>"
@@ -63,6 +65,13 @@ class Model:
 
     def points(self, features: Features) -> Array:
         return to_points(self.recipe, self.vocabulary, features)
+
+    def scores(self, points: Array) -> Scores:
+        """The mixture's, with isolated points among the outliers."""
+        scores = self.mixture.judge(points)
+        if self.isolation is None:
+            return scores
+        return replace(scores, outlier=scores.outlier | self.isolation.flags(points))
 
     def by_cluster(self, per_component: Floats) -> Floats:
         """Rows for components, summed into rows for clusters."""

@@ -7,6 +7,7 @@ from gmmcolor.color.counts import OPAQUE, tabulate, unpack
 from gmmcolor.color.spaces import from_srgb, to_srgb
 from gmmcolor.em.moments import best_rows
 from gmmcolor.em.points import BLOCK
+from gmmcolor.models.assumptions import Assumptions
 from gmmcolor.models.context import Context
 from gmmcolor.models.gaussian.fitting import MixtureFitter
 from gmmcolor.models.learning import color_points
@@ -31,7 +32,7 @@ def main_palette(table: Array, k: int, space: str, seed: int) -> tuple[Floats, F
         points = color_points(fitted, space)
         min_sd = SOFTNESS * float(np.linalg.norm(points.sd))
         options = ModelOptions("fixed", True, STARTS, seed, TOL, min_sd=min_sd, prior=0)
-        mixture, _ = MixtureFitter(points, options, Context()).trial(k).finish()
+        mixture, _ = MixtureFitter(points, options, Assumptions(), Context()).fit_exactly(k)
         colors = np.rint(to_srgb(mixture.means, space) * 255).astype(np.uint8)
     while True:
         shares, worst = _nearest(table, colors, space)

@@ -10,6 +10,7 @@ from gmmcolor.arrays import Array, Floats
 from gmmcolor.color.counts import CELLS, cell_keys, cell_numbers, unpack
 from gmmcolor.color.spaces import BLACK_TO_WHITE, from_srgb
 from gmmcolor.em.points import Points, merge_points
+from gmmcolor.models.assumptions import Assumptions
 from gmmcolor.models.context import Context
 from gmmcolor.models.gaussian.fitting import MixtureFitter
 from gmmcolor.models.gaussian.mixture import Mixture
@@ -58,7 +59,7 @@ def learn_vocabulary(histograms: Sequence[Array], space: str, seed: int) -> Voca
         totals[cell_numbers(table["key"])] += np.ceil(weights * (IMAGE_WEIGHT / weights.sum()))
     cells = Points(np.ascontiguousarray(_cell_colors(space)[totals > 0].T), totals[totals > 0])
     options = ModelOptions(starts=3, seed=seed, tol=1e-4, min_sd=WORD_FLOOR * BLACK_TO_WHITE[space])
-    words, _ = MixtureFitter(cells, options, Context()).trial(WORDS).finish()
+    words, _ = MixtureFitter(cells, options, Assumptions(), Context()).fit_exactly(WORDS)
 
     count = len(words.weights)
     unprojected = Vocabulary(space, words, np.zeros(count), np.eye(count))

@@ -107,7 +107,7 @@ def fit_plots(summary: FitSummary) -> list[Plot]:
         )
     if summary.selection:
         draw = partial(_draw_selection, summary)
-        plots.append(_plot("selection", "K", "BIC above the best", 2.3, draw))
+        plots.append(_plot("selection", "K", "BIC above the lowest", 2.3, draw))
     return plots
 
 
@@ -231,11 +231,12 @@ def _draw_trace(summary: FitSummary, axes: Axes) -> None:
 
 def _draw_selection(summary: FitSummary, axes: Axes) -> None:
     counts = [candidate.k for candidate in summary.selection]
-    excess = np.array([candidate.bic for candidate in summary.selection])
+    excess = np.array([candidate.criterion for candidate in summary.selection])
     excess -= excess.min()
     axes.plot(counts, excess, ".-", color=SOFT, linewidth=1.2)
-    best = counts[excess.argmin()]
-    axes.plot(best, 0, "o", color=ACCENT)
+    chosen = np.argmax([candidate.chosen for candidate in summary.selection])
+    best = counts[chosen]
+    axes.plot(best, excess[chosen], "o", color=ACCENT)
     axes.plot([best, best], [0, 0.85 * excess.max()], ":", color=ACCENT, linewidth=1)
     axes.text(best, 0.88 * excess.max(), f"K = {best}", ha="center", color=ACCENT)
     axes.xaxis.set_major_locator(MaxNLocator(12, integer=True))

@@ -1,13 +1,16 @@
 """A fitted model as tables and notes."""
 
+from dataclasses import astuple, fields
+
 import numpy as np
 
 from gmmcolor.color.spaces import CHANNELS, to_hex
 from gmmcolor.files.table import Column, Table
+from gmmcolor.models.density import Candidate
 from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.model import Model
 from gmmcolor.models.naming import main_colors
-from gmmcolor.settings import DEFAULT_PRIOR
+from gmmcolor.settings import DEFAULT_PRIOR, ClusterCounts
 from gmmcolor.workflows.run import Run
 
 
@@ -47,12 +50,13 @@ def component_table(model: Model) -> Table:
 
 
 def selection_table(model: Model) -> Table | None:
-    chosen = min(model.fit.selection, key=lambda candidate: candidate.bic, default=None)
-    rows = [(c.k, c.mean_log_likelihood, c.bic, c is chosen) for c in model.fit.selection]
-    return Table.of_rows(("k", "mean_log_likelihood", "bic", "chosen"), rows) if rows else None
+    rows = list(map(astuple, model.fit.selection))
+    return Table.of_rows((field.name for field in fields(Candidate)), rows) if rows else None
 
 
-def note_fit(run: Run, model: Model, counts: range | None = None, distinct: int = 0) -> None:
+def note_fit(
+    run: Run, model: Model, counts: ClusterCounts | None = None, distinct: int = 0
+) -> None:
     """Tell what a user should know about how the fit went."""
     summary, k = model.fit, len(model.names)
     if not summary.converged:
@@ -61,15 +65,28 @@ def note_fit(run: Run, model: Model, counts: range | None = None, distinct: int 
         run.note(f"used --prior {summary.prior:g}, since the default would leave a cluster empty")
     if counts is None:
         return
-    if k < counts[0]:
+    least, most = counts.values[0], counts.values[-1]
+    if k < least:
         things = "points" if model.recipe.kind == "table" else "colors"
-        why = f"there are only {distinct} distinct {things}"
-        why = why if distinct == k else "the others would have been empty"
-        run.note(f"returning fewer clusters than asked for, {k} instead of {counts[0]}: {why}")
+        why = "the others would have been empty"
+        if distinct == k:
+            why = f"there are only {distinct} distinct {things}"
+        run.note(f"returning fewer clusters than asked for, {k} instead of {least}: {why}")
     if len(summary.selection) > 1:
-        best, second = sorted(summary.selection, key=lambda candidate: candidate.bic)[:2]
-        gap = second.bic - best.bic
-        run.note(f"chose K = {k}; the runner-up is K = {second.k}, with a BIC {gap:,.1f} higher")
-        if k == counts[-1] < distinct or k == counts[0] > 1:
-            side = "more" if k == counts[-1] else "fewer"
+        run.note(_choice(model))
+        if k == most < distinct or k == least > 1:
+            side = "more" if k == most else "fewer"
             run.note(f"K = {k} is at the end of the range tried; {side} may fit better (see -k)")
+
+
+def _choice(model: Model) -> str:
+    chosen = next(candidate for candidate in model.fit.selection if candidate.chosen)
+    others = [candidate for candidate in model.fit.selection if not candidate.chosen]
+    rival = min(others, key=lambda candidate: candidate.criterion)
+    text = f"chose K = {len(model.names)}"
+    if model.recipe.kind == "table" and chosen.covariance:
+        text += f" with {chosen.covariance} covariance"
+    gap = rival.criterion - chosen.criterion
+    if gap < 0:
+        return f"{text}; K = {rival.k} has a lower BIC, but cuts a cluster into pieces"
+    return f"{text}; the runner-up is K = {rival.k}, with a BIC {gap:,.1f} higher"

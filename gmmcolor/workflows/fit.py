@@ -1,4 +1,6 @@
+import os
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -7,15 +9,22 @@ from numpy.typing import ArrayLike
 from gmmcolor.arrays import Array, Floats
 from gmmcolor.em.points import Points
 from gmmcolor.errors import GmmcolorError
-from gmmcolor.files.model_file import write_model
+from gmmcolor.files.model_file import model_file, write_model
 from gmmcolor.files.table import Result, Table
 from gmmcolor.files.table_writing import table_format
 from gmmcolor.models.layout.mixture import LayoutMixture
-from gmmcolor.models.learning import INDEPENDENT_PIXELS, fit_best, fit_from, make_fitter
+from gmmcolor.models.learning import ASSUMPTIONS, fit_from, learn_isolation, make_fitter
 from gmmcolor.models.model import Model
 from gmmcolor.models.naming import describe_clusters
 from gmmcolor.models.shares import learn_vocabulary
-from gmmcolor.settings import FitOptions, ModelOptions, Recipe, cluster_counts, require
+from gmmcolor.settings import (
+    ClusterCounts,
+    FitOptions,
+    ModelOptions,
+    Recipe,
+    cluster_counts,
+    require,
+)
 from gmmcolor.workflows.choices import ModelArgument, as_model, choose_model_options, choose_recipe
 from gmmcolor.workflows.dataset import Dataset, collect
 from gmmcolor.workflows.describe import cluster_table, component_table, note_fit, selection_table
@@ -55,14 +64,16 @@ def fit(
     `result.model.mixture` can score, predict and sample.
     """
     counts, form = cluster_counts(k), table_format(format)
-    start = None if init is None else as_model(init)
     require(output is not None or not report, "report=True needs output=; or see gmmcolor.report")
     with Run(options, FitOptions) as run:
+        start = None if init is None else as_model(init, run)
         given = Inputs(run, inputs)
         recipe = choose_recipe(run.options, given, start.recipe if start else None)
         inherited = _inherited(start, k, run.options) if start else {}
         settings = choose_model_options(run.options | inherited, recipe)
         files = table_files(form, "components", "assignments", "selection")
+        if isinstance(init, str | os.PathLike) and output is not None:
+            _require_another_folder(model_file(init), Path(output))
         folder = run.output(output, "fit", ["model.json", *files, *["report.html"] * report])
 
         dataset = collect(run, given, recipe)
@@ -88,28 +99,30 @@ def _learn(
     dataset: Dataset,
     recipe: Recipe,
     settings: ModelOptions,
-    counts: range,
+    counts: ClusterCounts,
     weights: Floats | None,
     start: Model | None,
 ) -> tuple[Model, Points | Array]:
     """The model, and the data in its coordinates."""
-    context, vocabulary = run.context, start.vocabulary if start else None
-    if recipe.kind == "pixels":
-        context = replace(context, independent=INDEPENDENT_PIXELS)
-    elif start is None and counts[0] > dataset.count:
+    vocabulary = start.vocabulary if start else None
+    if recipe.kind != "pixels" and start is None and counts.values[0] > dataset.count:
         things = "rows" if recipe.kind == "table" else "images"
-        raise GmmcolorError(f"cannot make {counts[0]} clusters from {dataset.count} {things}")
+        raise GmmcolorError(
+            f"cannot make {counts.values[0]} clusters from {dataset.count} {things}"
+        )
     if recipe.kind == "shares" and vocabulary is None:
         assert isinstance(dataset.features, list)
         vocabulary = learn_vocabulary(dataset.features, recipe.space, settings.seed)
     data = dataset.points(recipe, vocabulary)
-    fitter = make_fitter(recipe, settings, data, context, weights)
+    fitter = make_fitter(recipe, settings, data, ASSUMPTIONS[recipe.kind], run.context, weights)
+
+    isolation = learn_isolation(recipe, settings, data, weights)
 
     if start is None:
-        mixture, summary = fit_best(fitter, counts)
+        mixture, summary = fitter.fit(counts)
         model = Model(recipe, mixture, *describe_clusters(recipe, vocabulary, mixture), summary)
         note_fit(run, model, counts, fitter.distinct)
-        return replace(model, vocabulary=vocabulary), data
+        return replace(model, vocabulary=vocabulary, isolation=isolation), data
 
     winners = start.mixture.predict(data.columns.T if isinstance(data, Points) else data)
     present = np.bincount(winners, weights, len(start.names)) > 0
@@ -117,7 +130,9 @@ def _learn(
         run.note(f"nothing here belongs to {name}; it keeps its place, unchanged")
     mixture, summary = fit_from(fitter, start.mixture, present, settings.equal_weights)
     _, colors = describe_clusters(recipe, vocabulary, mixture)
-    model = replace(start, mixture=mixture, colors=colors, fit=summary)
+    if not present.all():  # the photos of a cluster that was carried over would all look isolated
+        isolation = None
+    model = replace(start, mixture=mixture, colors=colors, fit=summary, isolation=isolation)
     note_fit(run, model)
     return model, data
 
@@ -133,7 +148,18 @@ def _inherited(start: Model, k: object, options: dict[str, Any]) -> dict[str, An
         fixed["rank"] = mixture.factors.shape[1]
     for name, value in fixed.items():
         require(options.get(name) in (None, 0, value), f"--init fixes --{name}; leave it out")
+    if start.fit.covariance and "covariance" not in options:
+        fixed["covariance"] = start.fit.covariance
     return fixed
+
+
+def _require_another_folder(start: Path, output: Path) -> None:
+    target = output / "model.json"
+    require(
+        not (target.exists() and target.samefile(start)),
+        f"{target} is the model that --init starts from, and an input is never replaced; "
+        f"give another -o, such as -o {output.resolve().name}-next",
+    )
 
 
 def _weights(weights: ArrayLike | None, dataset: Dataset) -> Floats | None:

@@ -37,7 +37,7 @@ def palette(
     **options: Unpack[RunOptions],
 ) -> Table:
     """Each image's own K main colors and their shares of its pixels, largest first."""
-    counts = cluster_counts(k)
+    counts = cluster_counts(k).values
     require(len(counts) == 1, "palette takes one number for -k")
     require_whole("--seed", seed or 0, 0)
     recipe = Recipe("pixels", space or "oklab", backdrops({"ignore": ignore}))

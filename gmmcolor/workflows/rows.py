@@ -38,7 +38,7 @@ def batch_rows(model: Model, batch: Batch, points: Array | None = None) -> Table
     if model.recipe.kind == "pixels" and isinstance(features, list):
         return _share_rows(model, batch.names, [model.color_shares(table) for table in features])
     points = model.points(features) if points is None else points
-    return scored_rows(model, batch, model.mixture.judge(points))
+    return scored_rows(model, batch, model.scores(points))
 
 
 def scored_rows(model: Model, batch: Batch, scores: Scores) -> Table:

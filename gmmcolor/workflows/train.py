@@ -15,6 +15,7 @@ from gmmcolor.settings import (
     MAX_COMPONENTS,
     MAX_K,
     PRIORS,
+    ClusterCounts,
     FitOptions,
     cluster_counts,
     require,
@@ -26,6 +27,7 @@ from gmmcolor.workflows.inputs import InputArgument, Inputs
 from gmmcolor.workflows.labeled import ClassArgument, gather_examples
 from gmmcolor.workflows.run import PathName, Run, table_files
 
+AUTO_COMPONENTS = range(1, 13)  # for each class
 WHOLE_MASK = 0.9  # masks that label this share of the pixels show how common each class is
 
 
@@ -54,6 +56,8 @@ def train(
     from a table's `label` column.
     """
     counts, form = cluster_counts(k), table_format(format)
+    if counts.is_auto:
+        counts = ClusterCounts(AUTO_COMPONENTS, is_auto=True)
     require_choice("--priors", priors or "data", PRIORS)
     with Run(options, FitOptions) as run:
         run.require_local("train")
@@ -95,7 +99,7 @@ def train(
         return run.finish(TrainResult(model, summary, accuracy))
 
 
-def _check_classes(examples: Examples, counts: range, masks: PathName | None) -> None:
+def _check_classes(examples: Examples, counts: ClusterCounts, masks: PathName | None) -> None:
     names = list(examples.images)
     for name in names:
         if not examples.images[name]:
@@ -105,4 +109,6 @@ def _check_classes(examples: Examples, counts: range, masks: PathName | None) ->
             f"every input is of the single class {names[0]}; train needs two or more"
         )
     require(len(names) <= MAX_K, f"{len(names):,} classes are more than the limit of {MAX_K}")
-    require(len(names) * counts[-1] <= MAX_COMPONENTS, "too many components in all; lower -k")
+    require(
+        len(names) * counts.values[-1] <= MAX_COMPONENTS, "too many components in all; lower -k"
+    )

@@ -1,13 +1,14 @@
 import numpy as np
 
-from gmmcolor.em.driver import Fit, Problem, run_em, search, squarem
+from gmmcolor.em.driver import Fit, Problem, race, run_em, search, squarem
+
+
+def starts(count):
+    return [np.array([3.0 if attempt == 2 else -3.0]) for attempt in range(count)]
 
 
 class TwoHills(Problem):
     """Each step closes a tenth of the way to the nearer of two hills; the right one is higher."""
-
-    def starts(self, seed, attempts):
-        return [np.array([3.0 if attempt == 2 else -3.0]) for attempt in attempts]
 
     def steps(self, several):
         return list(map(self.step, several))
@@ -55,7 +56,9 @@ def test_starts_take_turns_when_only_a_few_fit():
             self.widths.append(len(several))
             return super().steps(several)
 
-    paired, alone = (search([problem], 7, 0, 1e-8, 500) for problem in (Pairs(), Accelerated()))
+    paired, alone = (
+        search([problem], starts(7), 1e-8, 500) for problem in (Pairs(), Accelerated())
+    )
     assert max(Pairs.widths) == 2
     assert paired.trace == alone.trace
 
@@ -65,5 +68,11 @@ def test_the_best_start_wins_unless_it_is_incomplete():
         def is_complete(self, x):
             return x[0] < 0
 
-    assert search([TwoHills()], 4, 0, 1e-8, 500).parameters[0] > 0
-    assert search([RightIsIncomplete()], 4, 0, 1e-8, 500).parameters[0] < 0
+    assert search([TwoHills()], starts(4), 1e-8, 500).parameters[0] > 0
+    assert search([RightIsIncomplete()], starts(4), 1e-8, 500).parameters[0] < 0
+
+
+def test_a_start_that_cannot_catch_up_leaves_the_race_early():
+    ahead, behind, _ = race(TwoHills(), starts(3)[::-1], 1e-10, 500)
+    assert ahead.trace == run(TwoHills()).trace
+    assert behind.iterations < ahead.iterations / 5

@@ -7,7 +7,7 @@ import gmmcolor
 
 SINGULAR = [[1, 1, 0], [1, 1, 0], [0, 0, 1]]
 DAMAGE = [
-    ({"format_version": 2}, "newer gmmcolor"),
+    ({"format_version": 3}, "newer gmmcolor"),
     ({"format": "other"}, "format"),
     ({"kind": "tree"}, "kind"),
     ({"kind": "classifier"}, "classes"),

@@ -41,7 +41,9 @@ def test_plain_em_never_lowers_the_score(settings, noise):
     rank, shift, flip, rotate = settings
     options = ModelOptions(prior=0, min_sd=0.01, rank=rank, noise=noise, shift=shift)
     images = truth.sample(150)[0]
-    fitter = LayoutFitter(images, None, 4, replace(options, flip=flip, rotate=rotate), Context())
+    fitter = LayoutFitter(
+        images, None, 4, replace(options, flip=flip, rotate=rotate), None, Context()
+    )
     problem = replace(fitter.problem, k=2)
     mixture = replace(truth, means=truth.means * 0.05, variances=np.full_like(truth.variances, 0.2))
     scores = []

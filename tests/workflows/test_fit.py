@@ -28,7 +28,7 @@ def test_the_samples_fall_into_their_three_folders(samples):
     folders = [Path(path).parent.name for path in result.assignments["path"]]
     assert adjusted_rand_score(folders, result.assignments["cluster"]) == 1
     assert result.clusters["count"].tolist() == [26, 20, 14]
-    assert result.selection["k"] == list(range(1, 13))
+    assert result.selection["k"] == list(range(1, 8))
     assert [row["k"] for row in result.selection if row["chosen"]] == [3]
     assert "runner-up" in result.notes[0]
     assert not os.listdir()
@@ -149,3 +149,27 @@ def test_arrays_and_pillow_images_are_inputs(photos):
             gmmcolor.fit(wrong, 1)
     with pytest.raises(TypeError, match="covarience"):
         gmmcolor.fit(photo, 1, covarience="diag")
+
+
+@pytest.mark.parametrize("force", [False, True])
+def test_init_never_replaces_its_own_model(samples, force):
+    gmmcolor.fit(samples, 3, output="out")
+    before = written("out")
+    with pytest.raises(gmmcolor.UsageError, match=r"--init starts from.*another -o"):
+        gmmcolor.fit(samples / "forests", init="out", output="out", force=force)
+    assert written("out") == before
+
+
+def test_init_keeps_the_shape_that_was_chosen():
+    points = np.random.default_rng(0).normal(np.arange(60)[:, None] % 2 * 9, 1, (60, 8))
+    first = gmmcolor.fit(points).model
+    assert first.fit.covariance == "tied"
+    assert np.allclose(*gmmcolor.fit(points + 1, init=first).model.mixture.covariances)
+    assert not np.allclose(
+        *gmmcolor.fit(points, init=first, covariance="full").model.mixture.covariances
+    )
+
+
+def test_too_many_starts_are_refused():
+    with pytest.raises(gmmcolor.UsageError, match="--starts can be at most 1,000"):
+        gmmcolor.fit(np.eye(3), 2, starts=10**9)

@@ -1,102 +1,142 @@
 """Fit Gaussian mixtures to weighted points: search on sketches, finish on every point."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from gmmcolor.arrays import Floats
-from gmmcolor.em.covariance import covariance_parameters
-from gmmcolor.em.driver import Fit, run_em, score_once, search
+from gmmcolor.em.driver import SCREENING_SLACK, Fit, refine, run_em
+from gmmcolor.em.moments import ROUNDING_GUARD, Lift
 from gmmcolor.em.points import Points
-from gmmcolor.models.context import Context, least_sd
-from gmmcolor.models.density import FitSummary, Trial, summarize
+from gmmcolor.models.assumptions import Assumptions, Goal
+from gmmcolor.models.context import Context
+from gmmcolor.models.density import FitSummary, summarize
 from gmmcolor.models.gaussian.mixture import Mixture
+from gmmcolor.models.gaussian.prior import Prior
 from gmmcolor.models.gaussian.problem import MixtureProblem
+from gmmcolor.models.gaussian.sample import Sample
+from gmmcolor.models.gaussian.search import Search
+from gmmcolor.models.scale import Scale
 from gmmcolor.settings import DEFAULT_PRIOR, MAX_COLUMNS, ModelOptions, require
 
-STARTS = 10
 TOL = 1e-5
+CLUSTERING_SLACK = 100  # times the tolerance: rivals must win by a margin, so rough scores do
+WEAKER_PRIORS = (0.3, 0.01, 0)
 SKETCH_SIZE = 2048
 SKETCH_PER_VALUE = 25  # points for each component's weight, and each coordinate of its mean
 SKETCH_GROWTH = 10  # at most, from each sketch to the next
-WEAKER_PRIORS = (1, 0.1, 0.01, 0)
 
 
 class MixtureFitter:
     """Fits any K to one set of points, which it prepares once."""
 
-    def __init__(self, points: Points, options: ModelOptions, context: Context) -> None:
+    def __init__(
+        self, points: Points, options: ModelOptions, assumptions: Assumptions, context: Context
+    ) -> None:
+        dimensions, shape = len(points.columns), options.covariance or "full"
         require(
-            len(points.columns) <= MAX_COLUMNS,
-            f"{len(points.columns)} columns are more than the limit of {MAX_COLUMNS}; "
+            dimensions <= MAX_COLUMNS,
+            f"{dimensions} columns are more than the limit of {MAX_COLUMNS}; "
             "use --rank, or pick some with --columns",
         )
-        self.options, self.independent = options, context.independent
+        self.options, self.assumptions, self.distinct = options, assumptions, len(points)
         self.tol = TOL if options.tol is None else options.tol
-        self.distinct = len(points)
-        spread = points.spread if context.spread is None else context.spread
-        unit = least_sd(spread, options.min_sd, options.covariance == "spherical")
-        covariance = points.covariance if context.covariance is None else context.covariance
-        self._exact = MixtureProblem(
-            points, points.mean, unit, 1, options, covariance / np.outer(unit, unit), context
+        likeliest = assumptions.goal is Goal.DENSITY or not options.prior
+        self.search = Search(
+            self.tol * (SCREENING_SLACK if likeliest else CLUSTERING_SLACK), likeliest
         )
+        scale = assumptions.scale or Scale.of(points)
+        unit = scale.floor(options.min_sd, shape == "spherical")
+        spread = np.full(dimensions, scale.spread.max()) if assumptions.same_units else scale.spread
+        lift = Lift(dimensions, diagonal=shape not in ("full", "tied"))
+        sample = Sample(points, scale.center, unit, np.maximum(spread / unit, 1), lift)
+        others = None
+        if assumptions.other_classes:
+            sizes, covariances = assumptions.other_classes
+            others = sizes, covariances / np.outer(unit, unit)
+        prior = Prior(options.prior, np.eye(dimensions), others)
+        self.whole = MixtureProblem(sample, 1, shape, prior, options, context)
+        self._sketches: dict[int, Sample] = {}
 
-    def trial(self, k: int) -> Trial[Mixture]:
-        problem = replace(self._exact, k=min(k, self.distinct))
-        fit = self._search(problem)
-        return Trial(self._summary(problem, fit), partial(self._finish, problem, fit))
+    def fit_exactly(self, k: int) -> tuple[Mixture, FitSummary]:
+        """Among a few points each, the default prior lets one component swallow another.
+
+        It is then weakened, until all K stand.
+        """
+        problem = self.first(min(k, self.distinct))
+        mixture, summary = self.finish(*self.search.finalists(problem))
+        if self.options.prior == DEFAULT_PRIOR and self.distinct < SKETCH_SIZE:
+            for points in WEAKER_PRIORS:
+                if len(mixture.weights) < problem.k:
+                    weaker = replace(problem, prior=replace(problem.prior, points=points))
+                    mixture, summary = self.finish(*self.search.finalists(weaker))
+        return mixture, summary
+
+    def first(self, k: int) -> MixtureProblem:
+        """The problem on which a search for K components begins."""
+        return replace(self.whole, sample=self.samples(k)[0], k=k)
 
     def refit(self, start: Mixture) -> tuple[Mixture, FitSummary]:
         """EM from `start`, keeping its components' order."""
-        problem = replace(self._exact, k=len(start.weights))
-        fit = self._run_em(problem, Fit.at(problem.moments_under(start)))
-        return problem.mixture(fit.parameters), self._summary(problem, fit)
+        _, moments = replace(self.whole, k=len(start.weights)).e_step(start)
+        problem = self.whole.around(moments)
+        fit = self._run_em(problem, Fit.at(moments))
+        return problem.mixture(fit.parameters), self.summary(problem, fit)
 
-    def _search(self, problem: MixtureProblem) -> Fit[Floats]:
-        starts, options = 1 if problem.k == 1 else self.options.starts or STARTS, self.options
-        sketches = self._sketches(problem)
-        if len(sketches) < 2 or len(sketches[-1].points) < self.independent:
-            return search([*sketches, problem], starts, options.seed, self.tol, options.max_iter)
-        # BIC cannot see what the last climb gains, so that waits until this K is chosen.
-        fit = search(sketches, starts, options.seed, self.tol, options.max_iter)
-        return score_once(problem, fit.moved_on())
+    def plain_steps(self, mixture: Mixture) -> Iterator[tuple[float, Mixture]]:
+        """EM with no acceleration: a mixture's mean log-likelihood, and the next mixture."""
+        problem = replace(self.whole, k=len(mixture.weights))
+        while True:
+            likelihood, moments = problem.e_step(mixture)
+            mixture = problem.around(moments).mixture(moments)
+            yield likelihood, mixture
 
-    def _finish(self, problem: MixtureProblem, fit: Fit[Floats]) -> tuple[Mixture, FitSummary]:
-        """Without empty components, and heaviest first."""
-        if not fit.converged:
-            fit = self._run_em(problem, fit)
-        # Among few points, the prior can make components so broad that one swallows another.
-        weaker = list(WEAKER_PRIORS) if self.options.prior == DEFAULT_PRIOR else []
+    def has_collapsed(self, mixture: Mixture) -> bool:
+        """Whether only the floor and the rounding guard keep some covariance from being flat."""
+        sample = self.whole.sample
+        squares = np.square(mixture.means - sample.center) + mixture.covariances.diagonal(0, 1, 2)
+        least = np.sqrt(np.square(sample.unit) + ROUNDING_GUARD * squares)
+        relative = mixture.covariances / (least[:, :, None] * least[:, None, :])
+        return bool(np.linalg.eigvalsh(relative).min() < 2)
+
+    def finish(
+        self, problem: MixtureProblem, fits: list[Fit[Floats]]
+    ) -> tuple[Mixture, FitSummary]:
+        """The best of these rough fits, run to the end: with no empty component, heaviest first."""
+        final = problem.around(fits[0].following)
+        size = len(problem.sample.points)
+        larger = [sample for sample in self.samples(problem.k) if len(sample.points) > size]
+        stages = [
+            problem,
+            *(replace(final, sample=sample) for sample in larger or [problem.sample]),
+        ]
+        fit, problem = refine(stages, fits, self.tol, self.options.max_iter), stages[-1]
         while not (wins := problem.wins(fit.parameters)).all():
-            if weaker and self.distinct < SKETCH_SIZE:
-                problem = replace(problem, options=replace(self.options, prior=weaker.pop(0)))
-                fit = self._search(problem)
-            else:
-                problem = replace(problem, k=int(np.count_nonzero(wins)))
-                fit = self._run_em(problem, Fit.at(fit.parameters[wins]))
+            problem = replace(problem, k=int(np.count_nonzero(wins)))
+            fit = self._run_em(problem, Fit.at(fit.parameters[wins]))
         order = np.argsort(-fit.parameters[:, 0], kind="stable")
-        return problem.mixture(fit.parameters).select(order), self._summary(problem, fit)
+        return problem.mixture(fit.parameters).select(order), self.summary(problem, fit)
 
-    def _sketches(self, problem: MixtureProblem) -> list[MixtureProblem]:
-        size = max(SKETCH_SIZE, SKETCH_PER_VALUE * problem.k * (1 + len(problem.unit)))
-        if problem.k == 1 or self.distinct <= 2 * size:
-            return []
+    def samples(self, k: int) -> list[Sample]:
+        """Ever larger sketches for this K, and last all the points."""
+        size = max(SKETCH_SIZE, SKETCH_PER_VALUE * k * (1 + len(self.whole.sample.unit)))
+        if self.distinct <= 2 * size:
+            return [self.whole.sample]
         count = math.ceil(math.log(self.distinct / size, SKETCH_GROWTH))
-        sizes = np.geomspace(size, self.distinct, count, endpoint=False)
-        sketches = (problem.points.sketch(round(n)) for n in sizes)
-        return [replace(problem, points=sketch) for sketch in sketches if len(sketch) > problem.k]
+        sizes = np.geomspace(size, self.distinct, count, endpoint=False).round().astype(int)
+        for size in sizes:
+            if size not in self._sketches:
+                self._sketches[size] = self.whole.sample.sketch(size)
+        sketches = (self._sketches[size] for size in sizes)
+        return [*(sketch for sketch in sketches if len(sketch.points) > k), self.whole.sample]
+
+    def summary(self, problem: MixtureProblem, fit: Fit[Floats]) -> FitSummary:
+        n, likelihood = problem.sample.points.total, problem.log_likelihood(fit)
+        parameters, effective_size = problem.parameter_count, self.assumptions.effective_size
+        summary = summarize(fit, n, likelihood, parameters, problem.prior.points, effective_size)
+        return replace(summary, covariance=problem.shape)
 
     def _run_em(self, problem: MixtureProblem, fit: Fit[Floats]) -> Fit[Floats]:
         return run_em(problem, fit, self.tol, self.options.max_iter)
-
-    def _parameters(self, k: int) -> int:
-        dimensions = len(self._exact.unit)
-        shapes = covariance_parameters(self.options.covariance or "full", k, dimensions)
-        return k * dimensions + shapes + (0 if self.options.equal_weights else k - 1)
-
-    def _summary(self, problem: MixtureProblem, fit: Fit[Floats]) -> FitSummary:
-        likelihood, parameters = problem.log_likelihood(fit), self._parameters(problem.k)
-        n, prior = problem.points.total, problem.options.prior
-        return summarize(fit, n, likelihood, parameters, prior, self.independent)

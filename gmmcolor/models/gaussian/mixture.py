@@ -77,7 +77,11 @@ class Mixture(Density):
 
     @cached_property
     def _center(self) -> Floats:
-        return np.average(self.means, axis=0, weights=self.weights)
+        """The median of the means, so that a wild component costs the others no precision."""
+        order = self.means.argsort(axis=0)
+        middle = (self.weights[order].cumsum(axis=0) < self.weights.sum() / 2).sum(axis=0)
+        columns = np.arange(len(middle))
+        return self.means[order[middle, columns], columns]
 
     @cached_property
     def _log_peaks(self) -> Floats:

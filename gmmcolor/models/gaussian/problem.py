@@ -2,26 +2,36 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import chain, product
+from typing import NamedTuple
 
 import numpy as np
 
 from gmmcolor.arrays import Bools, Floats, slices
-from gmmcolor.em.covariance import compose, constrain
+from gmmcolor.em.covariance import compose, constrain, parameter_count
 from gmmcolor.em.driver import Fit, Problem, squarem
-from gmmcolor.em.moments import BLOCK_SCORES, Lift, best_rows, expect
-from gmmcolor.em.points import Points
-from gmmcolor.em.seeding import euclidean, seed_clusters
+from gmmcolor.em.moments import BLOCK_SCORES, best_rows, expect, exponentiate
 from gmmcolor.models.context import Context
 from gmmcolor.models.gaussian.mixture import Mixture
+from gmmcolor.models.gaussian.prior import Prior
+from gmmcolor.models.gaussian.sample import Sample
 from gmmcolor.settings import ModelOptions
 
 # A thread sums a run of blocks. Runs are fixed, so sums have one order with any number of threads.
 LEAST_RUN, MOST_RUNS = 4, 16
-MOST_TOGETHER, TOGETHER_NUMBERS = 12, 300_000  # starts, and their covariances and points in all
-KEPT_NUMBERS = 4_000_000  # up to this many lifted features are kept from step to step
+MOST_TOGETHER, TOGETHER_NUMBERS = 16, 300_000  # starts, and their covariances and points in all
+
+
+class Components(NamedTuple):
+    """Weights (K,), means (K, D), and covariances as variances (K, D) along axes (K, D, D)."""
+
+    weights: Floats
+    means: Floats
+    variances: Floats
+    axes: Floats
+    tightness: Floats  # (K,): see Prior
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,106 +41,122 @@ class MixtureProblem(Problem[Floats]):
     Extrapolated moments still give a valid mixture, since the M-step applies the floor.
     """
 
-    points: Points
-    center: Floats  # EM works in (point - center) / unit, where the floor is 1
-    unit: Floats
+    sample: Sample
     k: int
+    shape: str
+    prior: Prior
     options: ModelOptions
-    data_covariance: Floats  # in those units
     context: Context
+
+    def around(self, moments: Floats) -> "MixtureProblem":
+        """The problem for this many components, with a prior that follows their spread."""
+        if not self.prior.points:
+            return replace(self, k=len(moments))
+        mass, _, covariances = self.sample.lift.unpack(moments)
+        return replace(self, k=len(moments), prior=self.prior.following(mass, covariances))
+
+    @property
+    def parameter_count(self) -> int:
+        dimensions = len(self.sample.unit)
+        return parameter_count(self.shape, self.k, dimensions, self.options.equal_weights)
 
     @property
     def together(self) -> int:
-        numbers = self.k * len(self.unit) ** 2 + len(self.points)
+        numbers = self.k * len(self.sample.unit) ** 2 + len(self.sample.points)
         return min(max(TOGETHER_NUMBERS // numbers, 1), MOST_TOGETHER)
-
-    def starts(self, seed: int, attempts: range) -> list[Floats]:
-        rngs = [np.random.default_rng([seed, attempt]) for attempt in attempts]
-        weights = self.points.weights
-        distances = euclidean((self.points.columns - self.center[:, None]) / self.unit[:, None])
-        _, labels = seed_clusters(distances, weights, self.k, rngs)
-        moments = np.zeros((len(rngs), self.k, self._lift.width))
-        for block in self._blocks:
-            own = labels[:, None, block] == np.arange(self.k)[:, None]
-            moments += np.where(own, weights[block], 1e-30) @ self._lifted(block).T
-        return list(moments)
 
     def steps(self, several: Sequence[Floats]) -> list[tuple[float, Floats]]:
         self.context.tick()
-        coefficients, penalties = self._coefficients(*self._maximize(np.array(several)))
-        log_likelihoods, moments = self._expect(coefficients)
-        scores = (log_likelihoods - penalties) / self.points.total - self._log_unit
+        coefficients, penalties = self._coefficients(self.m_step(np.array(several)))
+        log_likelihoods, moments = self._e_step(coefficients)
+        scores = (log_likelihoods - penalties) / self.sample.points.total - self.sample.log_unit
         return list(zip(scores.tolist(), moments, strict=True))
 
     def extrapolate(self, path: tuple[Floats, Floats, Floats], reach: float) -> Floats | None:
-        first, second, third = np.divide(path, self._moment_scale)
-        leap = squarem(first, second, third, reach) * self._moment_scale
+        first, second, third = np.divide(path, self.sample.moment_scale)
+        leap = squarem(first, second, third, reach) * self.sample.moment_scale
         return leap if leap[:, 0].min() > 0 else None
 
     def is_complete(self, parameters: Floats) -> bool:
         return bool(self.wins(parameters).all())
 
+    def m_step(self, moments: Floats) -> Components:
+        mass, means, covariances = self.sample.lift.unpack(moments)
+        if self.prior.points and self.shape != "tied":
+            tightness = self.prior.tightness(mass, covariances)
+        else:
+            tightness = np.ones(mass.shape)
+        covariances = self.prior.steadied(mass, covariances, tightness)
+        if self.options.ridge:
+            covariances += np.diag(self.options.ridge / np.square(self.sample.unit))
+        shares = np.ones_like(mass) if self.options.equal_weights else mass
+        weights = shares / shares.sum(axis=-1, keepdims=True)
+        variances, axes = constrain(covariances, mass + self.prior.points, self.shape)
+        return Components(weights, means, variances, axes, tightness)
+
     def wins(self, moments: Floats) -> Bools:
         """Whether each component is the likeliest for some point."""
-        coefficients, _ = self._coefficients(*self._maximize(moments))
+        coefficients, _ = self._coefficients(self.m_step(moments))
         won, stride = np.zeros(self.k, bool), len(self._blocks)
-        glance = self._lifted_anew(slice(None, None, stride))  # this nearly always settles it
-        for lifted in chain([glance], map(self._lifted, self._blocks)):
-            won[best_rows(coefficients @ lifted)] = True
+        glance = slice(None, None, stride)  # this nearly always settles it
+        for block in chain([glance], self._blocks):
+            won[best_rows(coefficients @ self.sample.lifted(block))] = True
             if won.all():
                 break
         return won
 
-    def moments_under(self, mixture: Mixture) -> Floats:
-        """The E-step from given parameters."""
-        unit = self.unit
-        variances, axes = np.linalg.eigh(mixture.covariances / np.outer(unit, unit))
-        means = (mixture.means - self.center) / unit
-        coefficients, _ = self._coefficients(mixture.weights, means, variances, axes)
-        return self._expect(coefficients[None])[1][0]
+    def responsibilities(self, moments: Floats) -> Floats:
+        """Each component's probability for each point (K, N). None is quite zero."""
+        coefficients, _ = self._coefficients(self.m_step(moments))
+        odds = np.hstack([coefficients @ self.sample.lifted(block) for block in self._blocks])
+        totals, _ = exponentiate(odds)
+        return np.divide(odds, totals, out=odds)
+
+    def e_step(self, mixture: Mixture) -> tuple[float, Floats]:
+        """The mean log-likelihood of given parameters, and the moments that follow from them."""
+        sample = self.sample
+        variances, axes = np.linalg.eigh(mixture.covariances / np.outer(sample.unit, sample.unit))
+        means = (mixture.means - sample.center) / sample.unit
+        coefficients, _ = self._coefficients(
+            Components(mixture.weights, means, variances, axes, np.ones(self.k))
+        )
+        log_likelihoods, moments = self._e_step(coefficients[None])
+        return float(log_likelihoods[0]) / sample.points.total - sample.log_unit, moments[0]
 
     def mixture(self, moments: Floats) -> Mixture:
         """The M-step, in the data's own units."""
-        weights, means, variances, axes = self._maximize(moments)
-        unit = self.unit
+        weights, means, variances, axes, _ = self.m_step(moments)
+        unit = self.sample.unit
         covariances = compose(variances, axes) * np.outer(unit, unit)
         symmetric = (covariances + covariances.mT) / 2
-        return Mixture(weights, self.center + means * unit, symmetric)
+        return Mixture(weights, self.sample.center + means * unit, symmetric)
 
     def log_likelihood(self, fit: Fit[Floats]) -> float:
         """The fit's score without the prior."""
-        _, penalty = self._coefficients(*self._maximize(fit.parameters))
-        return fit.score + float(penalty) / self.points.total
+        _, penalty = self._coefficients(self.m_step(fit.parameters))
+        return fit.score + float(penalty) / self.sample.points.total
 
-    def _maximize(self, moments: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        mass, means, covariances = self._lift.unpack(moments)
-        steadied = mass + self.options.prior
-        covariances *= (mass / steadied)[..., None, None]
-        covariances += (self.options.prior / steadied)[..., None, None] * self._prior_covariance
-        shares = np.ones_like(mass) if self.options.equal_weights else mass
-        weights = shares / shares.sum(axis=-1, keepdims=True)
-        return weights, means, *constrain(covariances, steadied, self._shape)
-
-    def _coefficients(
-        self, weights: Floats, means: Floats, variances: Floats, axes: Floats
-    ) -> tuple[Floats, Floats]:
-        """The scoring matrix, and minus the log prior, up to a constant."""
+    def _coefficients(self, components: Components) -> tuple[Floats, Floats]:
+        """The scoring matrix, and minus the log prior."""
+        weights, means, variances, axes, tightness = components
         precisions = compose(1 / variances, axes)
         log_volumes = np.log(variances).sum(axis=-1)
         log_peaks = np.log(weights) - (log_volumes + means.shape[-1] * np.log(2 * np.pi)) / 2
-        misfits = log_volumes + (precisions * self._prior_covariance).sum(axis=(-2, -1))
-        penalty = self.options.prior / 2 * (misfits.sum(axis=-1) - self._least_misfit)
-        return self._lift.coefficients(log_peaks, means, precisions), penalty
+        penalty = self.prior.penalty(log_volumes, precisions, tightness)
+        return self.sample.lift.coefficients(log_peaks, means, precisions), penalty
 
-    def _expect(self, coefficients: Floats) -> tuple[Floats, Floats]:
+    def _e_step(self, coefficients: Floats) -> tuple[Floats, Floats]:
         """Log-likelihoods (S,) and moments (S, K, F), for S starts."""
+        lifted, weights = self.sample.lifted, self.sample.points.weights
 
         def over(task: tuple[slice, list[slice]]) -> tuple[Floats, Floats]:
-            (starts, run), weights = task, self.points.weights
-            parts = (expect(coefficients[starts], self._lifted(b), weights[b]) for b in run)
+            starts, run = task
+            parts = (expect(coefficients[starts], lifted(block), weights[block]) for block in run)
             return reduce(lambda a, b: (a[0] + b[0], a[1] + b[1]), parts)
 
-        per_task = max(BLOCK_SCORES // (self.k * len(self.points)), 1)
+        per_task = max(BLOCK_SCORES // (self.k * len(weights)), 1)
+        if len(coefficients) <= per_task and len(self._runs) == 1:
+            return over((slice(None), self._blocks))
         tasks = list(product(slices(len(coefficients), per_task), self._runs))
         scores, moments = np.zeros(len(coefficients)), np.zeros_like(coefficients)
         for (starts, _), sums in zip(tasks, self.context.map(over, tasks), strict=True):
@@ -138,52 +164,11 @@ class MixtureProblem(Problem[Floats]):
             moments[starts] += sums[1]
         return scores, moments
 
-    def _lifted(self, block: slice) -> Floats:
-        if (lifted := self._kept.get(block.start)) is None:
-            lifted = self._lifted_anew(block)
-            if len(self.points) * len(lifted) <= KEPT_NUMBERS:
-                self._kept[block.start] = lifted
-        return lifted
-
-    def _lifted_anew(self, block: slice) -> Floats:
-        return self._lift(self.points.columns[:, block], self.center, self.unit)
-
-    @cached_property
-    def _kept(self) -> dict[int, Floats]:
-        return {}
-
     @cached_property
     def _blocks(self) -> list[slice]:
-        return slices(len(self.points), self._lift.block_size(self.k))
+        return self.sample.blocks(self.k)
 
     @cached_property
     def _runs(self) -> list[list[slice]]:
         size = max(math.ceil(len(self._blocks) / MOST_RUNS), LEAST_RUN)
         return [self._blocks[run] for run in slices(len(self._blocks), size)]
-
-    @cached_property
-    def _shape(self) -> str:
-        return self.options.covariance or "full"
-
-    @cached_property
-    def _lift(self) -> Lift:
-        return Lift(len(self.unit), self._shape not in ("full", "tied"))
-
-    @cached_property
-    def _prior_covariance(self) -> Floats:
-        return self.data_covariance / self.k ** (2 / len(self.unit))
-
-    @cached_property
-    def _least_misfit(self) -> float:
-        variances = np.linalg.eigvalsh(self._prior_covariance)
-        floored = np.maximum(variances, 1)
-        return self.k * float((np.log(floored) + variances / floored).sum())
-
-    @cached_property
-    def _moment_scale(self) -> Floats:
-        sd = np.sqrt(self.data_covariance.diagonal() + 1)
-        return self._lift(sd[:, None], np.zeros_like(sd))[:, 0]
-
-    @cached_property
-    def _log_unit(self) -> float:
-        return float(np.log(self.unit).sum())

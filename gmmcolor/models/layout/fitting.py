@@ -2,25 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial, reduce
+from functools import reduce
 from operator import add
 
 import numpy as np
 
-from gmmcolor.arrays import Array, Floats
+from gmmcolor.arrays import Array, Floats, slices
 from gmmcolor.em.driver import Fit, run_em, search
 from gmmcolor.models.context import Context
-from gmmcolor.models.density import FitSummary, Trial, summarize
+from gmmcolor.models.density import Candidate, FitSummary, summarize
 from gmmcolor.models.layout.geometry import Geometry
 from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.models.layout.problem import LayoutProblem, frame_problem
 from gmmcolor.models.layout.steps import maximize
 from gmmcolor.models.layout.twins import has_twins
-from gmmcolor.settings import MAX_K, ModelOptions, require
+from gmmcolor.models.scale import Scale
+from gmmcolor.settings import MAX_K, ClusterCounts, ModelOptions, require
 
 STARTS = 4
 TOL_PER_VALUE = 1e-6
 START_ROWS = 600  # starts are compared on about this many rows
+PATIENCE = 2  # `auto` stops after this many worse models in a row; each is costly
 FOLDS = 4
 MAX_CANVAS_NUMBERS = 12_000_000  # about what a model file can hold
 
@@ -34,6 +36,7 @@ class LayoutFitter:
         weights: Floats | None,
         side: int,
         options: ModelOptions,
+        scale: Scale | None,
         context: Context,
     ) -> None:
         dimensions = rows.shape[1]
@@ -45,10 +48,32 @@ class LayoutFitter:
         self.options, self.distinct = options, len(rows)
         self.tol = TOL_PER_VALUE * dimensions if options.tol is None else options.tol
         geometry = Geometry(dimensions, side, options.shift, options.flip, options.rotate)
-        self.problem = frame_problem(rows, weights, geometry, options, context)
+        self.problem = frame_problem(rows, weights, geometry, options, scale, context)
 
-    def trial(self, k: int) -> Trial[LayoutMixture]:
-        problem, options = replace(self.problem, k=min(k, self.distinct)), self.options
+    def fit(self, counts: ClusterCounts) -> tuple[LayoutMixture, FitSummary]:
+        """The fit with the lowest BIC. Its summary lists every K that was tried."""
+        values, tried = counts.at_most(self.distinct), dict[int, FitSummary]()
+        for k in values:
+            problem, fit = self._search(k)
+            if counts.is_auto and has_twins(_in_data_units(problem, fit.parameters)):
+                break
+            summary = self._summary(problem, fit)
+            if all(summary.bic < other.bic for other in tried.values()):
+                best, best_k = (problem, fit), k
+            tried[k] = summary
+            if counts.is_auto and k >= best_k + PATIENCE:
+                break
+        mixture, summary = self._tidy(*best)
+        selection = (
+            Candidate(k, each.mean_log_likelihood, each.bic, k == best_k, criterion=each.bic)
+            for k, each in tried.items()
+        )
+        return mixture, replace(
+            summary, selection=tuple(selection) if len(counts.values) > 1 else ()
+        )
+
+    def _search(self, k: int) -> tuple[LayoutProblem, Fit[LayoutMixture]]:
+        problem, options = replace(self.problem, k=k), self.options
         geometry = problem.geometry
         require(
             problem.k * (2 + problem.rank) * geometry.canvas_length <= MAX_CANVAS_NUMBERS,
@@ -59,10 +84,10 @@ class LayoutFitter:
         if self.distinct > 2 * size and (geometry.side or not one_optimum):
             chosen = np.random.default_rng(options.seed).choice(self.distinct, size, replace=False)
             stages.insert(0, problem.subset(np.sort(chosen)))
-        starts = options.starts or (1 if one_optimum else STARTS)
-        fit = search(stages, starts, options.seed, self.tol, options.max_iter)
-        twins = partial(has_twins, _in_data_units(problem, fit.parameters))
-        return Trial(self._summary(problem, fit), partial(self._tidy, problem, fit), twins)
+        attempts = range(options.starts or (1 if one_optimum else STARTS))
+        groups = (attempts[group] for group in slices(len(attempts), stages[0].together))
+        starts = [start for group in groups for start in stages[0].starts(options.seed, group)]
+        return problem, search(stages, starts, self.tol, options.max_iter)
 
     def _tidy(
         self, problem: LayoutProblem, fit: Fit[LayoutMixture]

@@ -11,11 +11,12 @@ import numpy as np
 from gmmcolor.arrays import Array, Floats, slices
 from gmmcolor.em.driver import Problem, squarem
 from gmmcolor.em.points import Points
-from gmmcolor.models.context import TABLE_FLOOR, Context, least_sd
+from gmmcolor.models.context import Context
 from gmmcolor.models.layout.geometry import Geometry
 from gmmcolor.models.layout.mixture import MID_GRAY, LayoutMixture, as_floats
 from gmmcolor.models.layout.start import band_pass, first_guess
 from gmmcolor.models.layout.steps import Constraints, Sums, expect, maximize
+from gmmcolor.models.scale import Scale
 from gmmcolor.settings import ModelOptions
 
 BLOCK_BYTES = 3 << 20
@@ -119,7 +120,12 @@ class LayoutProblem(Problem[LayoutMixture]):
 
 
 def frame_problem(
-    rows: Array, weights: Floats, geometry: Geometry, options: ModelOptions, context: Context
+    rows: Array,
+    weights: Floats,
+    geometry: Geometry,
+    options: ModelOptions,
+    scale: Scale | None,
+    context: Context,
 ) -> LayoutProblem:
     """Thumbnails are centered on mid-gray; a table's columns are standardized."""
     isotropic = options.noise == "isotropic"
@@ -135,9 +141,11 @@ def frame_problem(
         )
     else:
         points = Points(rows.T, weights)
-        spread = points.spread if context.spread is None else context.spread
-        center, unit = points.mean, least_sd(spread, None, isotropic) / TABLE_FLOOR
-        floor = np.square(least_sd(spread, options.min_sd, isotropic) / unit)
+        scale = scale or Scale.of(points)
+        center, unit = points.mean, scale.spread
+        if isotropic:
+            unit = np.full_like(unit, np.sqrt(np.mean(np.square(unit))))
+        floor = np.square(scale.floor(options.min_sd, isotropic) / unit)
         constraints = replace(constraints, floor=floor)
     return LayoutProblem(
         rows, weights, center, unit, geometry, 1, options.rank, constraints, context

@@ -55,9 +55,9 @@ class ChainProblem(Problem[LayoutMixture]):
     constraints: Constraints
     context: Context
 
-    def starts(self, seed: int, attempts: range) -> list[LayoutMixture]:
+    def start(self) -> LayoutMixture:
         seeds = _centered(self.thumbnails[self.seeds])
-        return [flat_mixture(GEOMETRY, image_canvases(seeds, GEOMETRY), 0.01)]
+        return flat_mixture(GEOMETRY, image_canvases(seeds, GEOMETRY), 0.01)
 
     def steps(self, several: Sequence[LayoutMixture]) -> list[tuple[float, LayoutMixture]]:
         return [self.step(parameters) for parameters in several]
@@ -92,7 +92,7 @@ def find_scenes(thumbnails: Bytes, context: Context) -> Scenes:
     seeds = _scene_seeds(thumbnails, changes, least, np.flatnonzero(novelty > LIKELY_CUT))
     constraints = Constraints(1e-4, 3, equal_weights=True, unseen_variance=0.05)
     problem = ChainProblem(thumbnails.reshape(len(thumbnails), -1), seeds, constraints, context)
-    mixture = search([problem], 1, 0, TOL, EM_STEPS).following
+    mixture = search([problem], [problem.start()], TOL, EM_STEPS).following
 
     def by_class(run: slice) -> Floats:
         _, table, posterior = problem.infer(mixture, run)

@@ -1,0 +1,60 @@
+"""Where each column's values lie, how widely, and how finely, whatever a wild value does."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gmmcolor.arrays import Floats
+from gmmcolor.em.points import Points
+
+SAMPLE = 2000  # points, evenly spaced along the sorted ones
+TAIL = 0.02  # of the points, at each end, may be wild
+TABLE_FLOOR = 1e-3  # of a column's spread where its values are densest
+LEAST_FLOOR = 1e-7  # of its spread; --min-sd 0 would leave nothing to divide by
+LEAST_GRID_GAPS = 4  # fewer equal gaps may be chance, or the clusters themselves
+
+
+@dataclass(frozen=True)
+class Scale:
+    values: Floats  # (D, n): a sample, with each column sorted on its own
+    center: Floats  # (D,): the median
+    spread: Floats  # (D,): the standard deviation, with wild values pulled in
+
+    @classmethod
+    def of(cls, points: Points) -> "Scale":
+        """A column that is constant borrows the largest spread."""
+        values = np.sort(points.columns[:, :: len(points) // SAMPLE + 1], axis=1)
+        tail = int(np.ceil(TAIL * (values.shape[1] - 3)))
+        low, high = values[:, tail, None], values[:, -1 - tail, None]
+        tamed = np.where(high > low, values.clip(2 * low - high, 2 * high - low), values)
+        spread, varies = tamed.std(axis=1), values[:, -1] > values[:, 0]
+        spread[~varies] = spread[varies].max() if varies.any() else 1.0
+        return cls(values, values[:, values.shape[1] // 2], spread)
+
+    def floor(self, min_sd: float | None, isotropic: bool) -> Floats:
+        """Each column's least standard deviation: `min_sd`, or else one in its own units."""
+        if min_sd is None:
+            floor = np.array(list(map(_column_floor, self.values, self.spread)))
+            return np.full_like(floor, floor.min()) if isotropic else floor
+        floor = np.maximum(min_sd, LEAST_FLOOR * self.spread)
+        return np.full_like(floor, floor.max()) if isotropic else floor
+
+
+def _column_floor(values: Floats, spread: float) -> float:
+    """Far below the narrowest cluster, but not below half of the step that values are rounded to.
+
+    There a component would fit the rounding, as a spike on one value.
+    """
+    gaps = values[1:] - values[:-1]
+    distinct, gaps = values[np.append(True, gaps > 0)], gaps[gaps > 0]
+    if not len(gaps):
+        return TABLE_FLOOR * spread
+    fifth = len(distinct) // 5 + 1
+    densest = 5 * (distinct[fifth:] - distinct[:-fifth]).min()
+    step = 1.0 if (distinct == np.rint(distinct)).all() else 0.0
+    if 2 * len(distinct) <= len(values):
+        usual = np.sort(gaps)[(len(gaps) - 1) // 2]
+        on_grid = np.count_nonzero(np.abs(gaps - usual) < usual / 100)
+        if on_grid >= max(len(gaps) / 2, LEAST_GRID_GAPS):
+            step = usual
+    return max(TABLE_FLOOR * min(spread, densest), step / 2)
