@@ -3,9 +3,10 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
@@ -31,13 +32,21 @@ class Sheet:
 
     def find(self, name: str) -> int | None:
         """The column with this name: as spelled, or failing that in any letter case."""
-        for fold in (str, str.casefold):
-            matches = [i for i, own in enumerate(self.header) if fold(own) == fold(name.strip())]
-            if len(matches) > 1:
-                raise GmmcolorError(f"{self.path}: more than one column is named {name!r}")
-            if matches:
-                return matches[0]
-        return None
+        alike = self.in_any_case(name)
+        matches = [index for index in alike if self.header[index] == name.strip()] or alike
+        if len(matches) > 1:
+            raise GmmcolorError(f"{self.path}: more than one column is named {name!r}")
+        return matches[0] if matches else None
+
+    def in_any_case(self, name: str) -> list[int]:
+        return self._columns_by_name.get(name.strip().casefold(), [])
+
+    @cached_property
+    def _columns_by_name(self) -> dict[str, list[int]]:
+        columns = defaultdict(list)
+        for index, name in enumerate(self.header):
+            columns[name.casefold()].append(index)
+        return columns
 
     def problem(self, row: int, column: int, text: str) -> GmmcolorError:
         place = f"row {row + 1} (line {self.lines[row]}), column {self.header[column]!r}"
@@ -45,15 +54,17 @@ class Sheet:
 
 
 def read_sheet(path: str) -> Sheet:
-    import charset_normalizer
+    import ftfy
 
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    decoded = charset_normalizer.from_bytes(
-        Path(path).read_bytes(), threshold=10, cp_isolation=encodings, preemptive_behaviour=False
-    ).best()
-    if decoded is None:
+    try:
+        text, _ = ftfy.guess_bytes(Path(path).read_bytes())
+    except UnicodeDecodeError:  # marked as UTF-16, and cut short
+        raise GmmcolorError(f"{path} is not whole text; save it again as CSV UTF-8") from None
+    if text.startswith("ï»¿"):  # the mark of UTF-8, read as Windows-1252
+        raise GmmcolorError(f"{path} mixes UTF-8 with another encoding; save it again as CSV UTF-8")
+    if "\0" in text:
         raise GmmcolorError(f"{path} is not text; save it as CSV UTF-8")
-    return _parse(str(decoded), path)
+    return _parse(text.removeprefix("\N{BYTE ORDER MARK}"), path)
 
 
 def frame_sheet(frame: Any) -> Sheet:
@@ -119,7 +130,8 @@ def _delimiter(text: str, usual: str) -> str:
     head = takewhile(lambda line: not _NUMBER_CELL.search(line), text[:100_000].splitlines())
     heading = "".join(head).strip()
     marks = [mark for mark in DELIMITERS if mark in heading]
-    tail = [line for line in text[-100_000:].splitlines() if line.strip()][1:][-SAMPLE_LINES:]
+    ending = [line for line in text[-100_000:].splitlines() if line.strip()]
+    tail = ending[1:][-SAMPLE_LINES:] or ending  # the first may be cut; a wide row leaves no other
     if heading and not marks and all(re.fullmatch(r"[-\d\s]+(,\d+\s*)?", line) for line in tail):
         return ";"  # one column, whose commas are decimal
     sniffer, sample = csv.Sniffer(), "\n".join(tail).replace("'", "")

@@ -11,15 +11,13 @@ import numpy as np
 from gmmcolor.arrays import Array, Floats
 from gmmcolor.errors import GmmcolorError, UsageError
 from gmmcolor.files.sheet import Sheet
+from gmmcolor.files.table_columns import color_columns, named_columns, numeric_columns
 from gmmcolor.files.text import unescape_bytes, unguard
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
+NAMES_PER_NOTE = 40
 
-_COLOR_NAMES = (("r", "g", "b"), ("red", "green", "blue"))
-_INDEX_NAME = re.compile(r"|unnamed: ?\d+|\.\.\.1|index|id|row|rownames|#", re.IGNORECASE)
 _TOTAL_NAME = re.compile(r"(?:(?:grand )?totals?|sum|average|mean):?", re.IGNORECASE)
-# Also "12%", "$3" and "5 kg": these are features with a fault to report, not text to pass over.
-_LOOKS_NUMERIC = re.compile(r"[^\w#]{0,3}\d[\d.,'\s]*(?:[eE][-+]?\d+)?(?:\s*\W|\s+\w{1,3})?")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+") for mark in ".,"}
 
 
@@ -48,22 +46,21 @@ class TableRequest:
 def read_table(sheet: Sheet, request: TableRequest) -> DataTable:
     path = sheet.path
     _require_header(sheet)
-    label = _column(sheet, request.label, "--label") if request.label else None
+    label = named_columns(sheet, [request.label], "--label")[0] if request.label else None
     names = sheet.find("path")
-    chosen = [_column(sheet, name, "--columns") for name in request.columns]
-    rgb = _color_columns(sheet)
-    if rgb and request.color is not False and sorted(chosen) in ([], sorted(rgb)):
+    chosen = named_columns(sheet, request.columns, "--columns")
+    if request.color is not False and (rgb := color_columns(sheet, chosen)):
         chosen, is_color = rgb, True
     else:
         is_color = bool(request.color)
         if is_color and len(chosen) != 3:
             raise GmmcolorError(f"{path} has no columns r,g,b; name its colors with --columns")
-        chosen = chosen or _numeric_columns(sheet, {label, names})
+        chosen = chosen or numeric_columns(sheet, {label, names})
 
     values = _numbers(sheet, chosen, request.decimal)
     _refuse_totals(sheet, values, is_color)
     columns = tuple(unguard(sheet.header[index]) for index in chosen)
-    note = f"{path}: {len(values):,} rows; using columns {', '.join(columns)}"
+    note = f"{path}: {len(values):,} rows; using columns {_some(columns)}"
     if is_color:
         scale = request.scale or color_scale(values, path)
         _require_range(sheet, chosen, values, scale)
@@ -71,9 +68,10 @@ def read_table(sheet: Sheet, request: TableRequest) -> DataTable:
         note += f" as sRGB from 0 to {scale:g}"
     elif request.scale:
         raise UsageError(f"--scale is for color columns r,g,b, and {path} is read as plain numbers")
-    others = [name for i, name in enumerate(sheet.header) if i not in {*chosen, label, names}]
+    used = {*chosen, label, names}
+    others = [name or "the index" for index, name in enumerate(sheet.header) if index not in used]
     if others and not request.columns:
-        note += f"; not {', '.join(name or 'the index' for name in others)}"
+        note += f"; not {_some(others)}"
     paths = None if names is None else _texts(sheet, names, is_path=True)
     labels = None if label is None else _texts(sheet, label, is_path=False)
     return DataTable(path, values, columns, is_color, paths, labels, note)
@@ -106,47 +104,10 @@ def _require_header(sheet: Sheet) -> None:
         )
 
 
-def _column(sheet: Sheet, name: str, option: str) -> int:
-    index = sheet.find(name)
-    if index is None:
-        have = ", ".join(filter(None, sheet.header))
-        raise UsageError(f"{sheet.path} has no column {name!r}, only {have}; see {option}")
-    return index
-
-
-def _color_columns(sheet: Sheet) -> list[int] | None:
-    for names in _COLOR_NAMES:
-        found = [index for name in names if (index := sheet.find(name)) is not None]
-        if len(found) == 3:
-            return found
-    return None
-
-
-def _numeric_columns(sheet: Sheet, taken: set[int | None]) -> list[int]:
-    chosen = [
-        index
-        for index, cells in enumerate(sheet.columns)
-        if index not in taken
-        and not _is_index(sheet, index)
-        and any(_LOOKS_NUMERIC.fullmatch(cell.strip()) for cell in cells)
-    ]
-    if not chosen:
-        raise GmmcolorError(f"{sheet.path} has no numeric column; its header is {sheet.header}")
-    for index in chosen:
-        if not sheet.header[index]:
-            raise GmmcolorError(f"{sheet.path}: column {index + 1} has numbers but no name")
-        sheet.find(sheet.header[index])  # refuses a repeated name
-    return chosen
-
-
-def _is_index(sheet: Sheet, index: int) -> bool:
-    name, cells = sheet.header[index], sheet.columns[index]
-    first = not any(sheet.header[:index])
-    if _INDEX_NAME.fullmatch(name):
-        return bool(name) or first
-    if not first or len(cells) < 5 or len(sheet.header) == 1 or cells[0].strip() not in ("0", "1"):
-        return False
-    return all(cell.strip() == str(n) for n, cell in enumerate(cells, int(cells[0])))
+def _some(names: Sequence[str]) -> str:
+    shown = ", ".join(names[:NAMES_PER_NOTE])
+    more = len(names) - NAMES_PER_NOTE
+    return f"{shown} and {more:,} more" if more > 0 else shown
 
 
 def _numbers(sheet: Sheet, chosen: Sequence[int], decimal: str | None) -> Floats:
@@ -179,7 +140,7 @@ def _number(cell: str, mark: str) -> float:
     if _GROUPED[other].fullmatch(whole):
         whole = whole.replace(other, "")
     try:
-        return np.nan if other in whole else float(whole + "." * len(point) + fraction)
+        return np.nan if other in whole else float(f"{whole}.{fraction}" if point else whole)
     except ValueError:
         return np.nan
 

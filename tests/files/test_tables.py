@@ -1,7 +1,9 @@
 import csv
+import gzip
 import io
 import json
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +43,7 @@ def read(text, **request):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         EUROPEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r").encode("mac-roman"),
         EUROPEAN.replace("1300", "1.300"),
         "sep=;\n" + EUROPEAN,
         CLEAN.replace("1300", '"1,300"'),
@@ -64,6 +67,12 @@ def test_a_table_as_people_save_it_reads_like_the_clean_one(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        (gzip.compress(CLEAN.encode()), "is not text"),
+        (CLEAN.encode("utf-16-le"), "is not text"),
+        (CLEAN.encode("utf-16")[:-1], "is not whole text"),
+        (CLEAN.encode("utf-8-sig") + "6,1,é".encode("cp1252"), "mixes UTF-8 with another"),
+        ("r,g,b,R,G,B\n.2,.3,.5,20,30,50\n", "more than one column is named for a color"),
+        ("R,G,B,B\n1,2,3,4\n", "more than one column is named for a color"),
         (CLEAN.replace("1300", ""), r"row 2 \(line 3\), column 'mass': the value is missing"),
         (CLEAN.replace("1300", "NA"), "row 2.*'mass': 'NA' is not a number"),
         (CLEAN.replace("1300", "nan"), "row 2.*'mass'"),
@@ -134,6 +143,81 @@ def test_colors_in_any_case_order_and_scale():
     assert read("r,g,b\n1,.2,0\n0,.4,1\n").values.tolist() == expected
     assert read("r,g,b\n100,20,0\n0,40,100\n", scale=100).values.tolist() == expected
     assert read("a;b\n1,234;5\n2,500;6\n", decimal="comma").values[0, 0] == 1.234
+
+
+@pytest.mark.parametrize(
+    ("encoding", "label"),
+    [
+        *(("utf-8", label) for label in ("€uro", "a→b", "x™", "\N{MINUS SIGN}5", "한국", "Ã©")),
+        *(("cp1252", label) for label in ("€uro", "rubí", "À point", "índigo", "Größe")),
+    ],
+)
+@pytest.mark.parametrize("ending", ["", "\n", "\r\n"])
+def test_a_label_is_read_as_typed(encoding, label, ending):
+    text = f"x,y,kind\n1.5,2,plain\n3,4.5,{label}{ending}"
+    assert read(text.encode(encoding), label="kind").labels == ["plain", label]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "R,G,B,L,a,b",
+        "r,g,b,L,A,B",
+        "r,g,b,l,a,b",
+        "R,G,B,L,A,B",
+        "R,G,B,H,S,B",
+        "R,G,B,a,b,L",
+        "Red,Green,Blue,L,a,b",
+    ],
+)
+@pytest.mark.parametrize("turn", [0, 3])
+def test_another_b_is_not_blue(header, turn):
+    rows = (header.split(","), ["255", "0", "51", "43", "63", "39"])
+    text = "\n".join(",".join(row[turn:] + row[:turn]) for row in rows)
+    assert read(text).values.tolist() == [[1, 0, 0.2]]
+
+
+def test_columns_that_differ_only_in_case_are_picked_as_spelled():
+    text = "R,G,B,L,a,b\n255,0,51,43,63,39\n"
+    assert read(text, columns=("B", "G", "R")).values.tolist() == [[1, 0, 0.2]]
+    assert read(text, columns=("L", "a", "b")).values.tolist() == [[43, 63, 39]]
+    for loosely in ("rgb", "LAB"):
+        with pytest.raises(gmmcolor.UsageError, match="could be the column 'B' or 'b'"):
+            read(text, columns=tuple(loosely))
+    assert not read("R,G,L,a,b\n255,0,43,63,39\n").is_color
+
+
+def wide_table(width, mark=","):
+    names = [f"v{index}" for index in range(width)]
+    return "\n".join(mark.join(row) for row in (names, ["1.125"] * width, ["2.5"] * width))
+
+
+@pytest.mark.parametrize("by_name", [False, True])
+def test_twice_the_columns_take_twice_the_steps(by_name):
+    def steps(width):
+        events = []
+
+        def trace(*_):
+            events.append(None)
+            return trace
+
+        text, names = wide_table(width), tuple(f"V{index}" for index in range(width))
+        earlier = sys.gettrace()
+        sys.settrace(trace)
+        try:
+            read(text, columns=names if by_name else ())
+        finally:
+            sys.settrace(earlier)
+        return len(events)
+
+    read(CLEAN)  # imports are steps too
+    assert steps(400) < 2.1 * steps(200)
+
+
+def test_a_row_longer_than_the_sample_still_shows_its_delimiter():
+    table = read(wide_table(30_000, ";").replace(".", ","), decimal="comma")
+    assert table.values.tolist() == [[1.125] * 30_000, [2.5] * 30_000]
+    assert table.note.endswith("v39 and 29,960 more")
 
 
 @given(st.binary() | st.lists(st.sampled_from([b"\\", b"x", b"e9", b"5c", b"\xe9"])).map(b"".join))
