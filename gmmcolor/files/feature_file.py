@@ -5,12 +5,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import msgspec
 import numpy as np
 
-from gmmcolor.arrays import Array
+from gmmcolor.arrays import Array, slices
 from gmmcolor.color.counts import KEY_MASK
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.model_file import check_version, recipe_fields
@@ -20,6 +20,7 @@ from gmmcolor.settings import FEATURE_KINDS, Recipe
 
 FORMAT = "gmmcolor-features"
 FORMAT_VERSION = 1
+TEXT_BLOCK_BYTES = 1 << 22
 
 
 class Header(msgspec.Struct):
@@ -38,8 +39,8 @@ def write_features(
     }
     arrays: dict[str, Any] = {
         "header": np.array(msgspec.json.encode(document).decode()),
-        "paths": np.array(paths, str),
-        "labels": np.array([label or "" for label in labels], str),
+        "paths": paths,
+        "labels": [label or "" for label in labels],
         "values": values,
     }
     if isinstance(values, list):
@@ -48,7 +49,37 @@ def write_features(
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, array in arrays.items():  # as np.savez_compressed, at a quarter of the time
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, array, allow_pickle=False)
+                if isinstance(array, list):
+                    _write_texts(member, array)
+                else:
+                    np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def _write_texts(member: IO[bytes], texts: list[str]) -> None:
+    """In blocks: an array pads every text to the longest, so one long path would fill memory."""
+    dtype = np.dtype(f"<U{max(map(len, texts), default=0) or 1}")
+    header = {"descr": dtype.str, "fortran_order": False, "shape": (len(texts),)}
+    np.lib.format.write_array_header_1_0(member, header)
+    for block in slices(len(texts), _texts_per_block(dtype)):
+        member.write(np.array(texts[block], dtype).tobytes())
+
+
+def _read_texts(archive: zipfile.ZipFile, name: str) -> list[str]:
+    with archive.open(f"{name}.npy") as member:
+        np.lib.format.read_magic(member)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        if len(shape) != 1 or dtype.hasobject or not dtype.itemsize:
+            raise ValueError(f"{name} that are not a list of texts")
+        texts: list[str] = []
+        while len(texts) < shape[0]:
+            count = min(_texts_per_block(dtype), shape[0] - len(texts))
+            block = np.frombuffer(member.read(count * dtype.itemsize), dtype, count)
+            texts += block.astype(str).tolist()
+        return texts
+
+
+def _texts_per_block(dtype: np.dtype[Any]) -> int:
+    return max(1, TEXT_BLOCK_BYTES // dtype.itemsize)
 
 
 def read_header(path: str) -> Header:
@@ -65,7 +96,7 @@ def read_header(path: str) -> Header:
 
 def read_features(path: str, recipe: Recipe) -> tuple[list[str], list[str | None], Features]:
     with _opened(path) as arrays:
-        paths, labels = (arrays[name].astype(str).tolist() for name in ("paths", "labels"))
+        paths, labels = (_read_texts(arrays.zip, name) for name in ("paths", "labels"))
         values = arrays["values"]
         if values.dtype != feature_dtype(recipe):
             raise ValueError(f"values of type {values.dtype}")
