@@ -59,8 +59,10 @@ def evaluate(
         present = labeled.examples.images
         labels = names if is_classifier else list(present)
         for stranger in present.keys() - set(labels):
-            hint = "; name the masks' values with --class, as in training" * (masks is not None)
-            raise GmmcolorError(f"the model has no class {stranger}, only {', '.join(names)}{hint}")
+            message = f"the model has no class {stranger}, only {', '.join(names)}"
+            if masks is not None:
+                message += "; name the masks' values with --class, as in training"
+            raise GmmcolorError(message)
         confusion = np.zeros((len(labels), len(names)))
         for name in present:
             confusion[labels.index(name)] = labeled.examples.predictions(model, name, ALL_FOLDS)

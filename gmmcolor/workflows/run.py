@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from gmmcolor.errors import GmmcolorError, UsageError
-from gmmcolor.files.staging import Output, own_output
+from gmmcolor.files.skipped_list import SKIPPED_FILES
+from gmmcolor.files.staging import Output, Outputs, own_output
 from gmmcolor.files.table import Result, Skipped, Table
 from gmmcolor.files.table_writing import write_tables
 from gmmcolor.images.finding import Finder
@@ -36,6 +37,7 @@ class Run:
         self.max_pixels: int = self.options.get("max_pixels", DEFAULT_MAX_PIXELS)
         require_whole("--jobs", self.jobs, 1)
         require_whole("--max-pixels", self.max_pixels, 1)
+        self.force: bool = self.options.get("force", False)
         self.listener: Listener = self.options.get("listener") or Listener()
         self.finder = Finder(own_output)
         self.skipped: list[Skipped] = []
@@ -47,6 +49,7 @@ class Run:
     def __enter__(self) -> "Run":
         self.cleanup.enter_context(_system_errors())  # first, so that it also covers the commit
         self.cleanup.enter_context(library_settings)
+        self._outputs = self.cleanup.enter_context(Outputs())
         self.threads = ThreadPoolExecutor(self.jobs)
         self.cleanup.callback(self.threads.shutdown, wait=False, cancel_futures=True)
         return self
@@ -103,23 +106,22 @@ class Run:
             return None
         require(os.fspath(folder), "-o is empty; give a folder")
         self.finder.destination = os.path.realpath(folder)
-        force = self.options.get("force", False)
-        output = Output(Path(folder), job, patterns, force, self.finder.has_seen)
-        return self.cleanup.enter_context(output)
+        patterns = list(patterns)
+        lists_skipped = any(name in patterns for name in SKIPPED_FILES.values())
+        output = Output(Path(folder), job, self.force, self.finder.has_seen, lists_skipped)
+        return self._outputs.add(output, patterns)
 
     def output_file(self, path: PathName, command: str) -> Path:
         """Where to write what will become `path`. Each such file has a manifest of its own."""
         target = Path(path)
         if not os.path.basename(path) or target.is_dir():
             raise UsageError(f"{command} writes a file, and {os.fspath(path)!r} names a folder")
-        output = self.output(target.parent, f"{command}-{target.name}", [escape(target.name)])
-        assert output is not None
-        self.finder.destination = None
-        return output.path(target.name)
+        output = Output(target.parent, f"{command}-{target.name}", self.force, self.finder.has_seen)
+        return self._outputs.add(output, [escape(target.name)]).path(target.name)
 
     def write_tables(self, output: Output, form: str, **tables: Table | None) -> None:
         """Write those that there are, and the list of skipped files."""
-        tables["skipped"] = Table.of_rows(Skipped._fields, self.skipped) if self.skipped else None
+        output.list_skipped(form, self.skipped)
         for name, table in tables.items():
             if table is not None:
                 write_tables(output.path(f"{name}.{form}"), [table], form)
@@ -129,22 +131,25 @@ class Run:
             distinct = list(dict.fromkeys(paths))
             more = len(distinct) - EXAMPLES_PER_NOTE
             examples = ", ".join(distinct[:EXAMPLES_PER_NOTE])
-            self.note(f"{text}: {examples}" + f" and {more:,} more" * (more > 0))
+            if more > 0:
+                examples += f" and {more:,} more"
+            self.note(f"{text}: {examples}")
         self.listener.progress("", 0, 0)  # no task is left
         result.skipped, result.notes = self.skipped, self.notes
         return result
 
 
 def table_files(form: str, *names: str) -> list[str]:
-    return [f"{name}.{form}" for name in (*names, "skipped")]
+    return [*(f"{name}.{form}" for name in names), SKIPPED_FILES[form]]
 
 
 @contextmanager
 def _system_errors() -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:
+    except BrokenPipeError:  # from the caller's own printing
         raise
     except OSError as error:
         name = error.filename2 or error.filename
-        raise GmmcolorError(f"{name}: " * bool(name) + f"{error.strerror or error}") from error
+        reason = error.strerror or str(error)
+        raise GmmcolorError(f"{name}: {reason}" if name else reason) from error

@@ -62,7 +62,9 @@ def segment(
         run.require_local("segment")
         given = Inputs(run, inputs)
         patterns = ["labels/**/*.png", *table_files(form, "areas", "objects")]
-        folder = run.output(output, "segment", patterns + ["overlays/**/*.jpg"] * overlays)
+        if overlays:
+            patterns.append("overlays/**/*.jpg")
+        folder = run.output(output, "segment", patterns)
         images = with_output_stems(given.images("segment"))
         work = _Segmenter(model, smooth, min_area, excluded, measured, overlays, folder)
         batches = each_image(run, images, Job(work, model.recipe, accepts_blank=True), "labeling")

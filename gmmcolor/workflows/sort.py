@@ -2,9 +2,9 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
-from gmmcolor.errors import GmmcolorError
+from gmmcolor.arrays import slices
 from gmmcolor.files.shelves import Shelves
 from gmmcolor.files.table import Table
 from gmmcolor.models.model import Model
@@ -14,7 +14,7 @@ from gmmcolor.workflows.inputs import InputArgument, Inputs
 from gmmcolor.workflows.rows import OnRows, assignments, deliver
 from gmmcolor.workflows.run import PathName, Run
 
-COLUMNS = ("path", "cluster", "name", "destination", "action")
+PHOTOS_AT_ONCE = 64  # flushed together; an interrupted run has to copy these again
 
 
 def sort(
@@ -34,13 +34,13 @@ def sort(
     with Run(options) as run:
         given = Inputs(run, inputs)
         require(not given.in_memory, "sort needs image files, not images in memory")
-        force = run.options.get("force", False)
-        shelves = Shelves(Path(into), model.names, _fingerprint(model), force)
+        shelves = Shelves(Path(into), model.names, _fingerprint(model), mode, run.force)
+        run.cleanup.callback(shelves.close)
         run.finder.destination = os.path.realpath(into)
         tables = assignments(run, model, given.parts(model.recipe))
         rows = deliver(run, _shelve(run, shelves, tables, mode, dry_run), on_rows=on_rows)
         if not dry_run:
-            shelves.tidy()
+            shelves.finish()
         return run.finish(rows)
 
 
@@ -48,22 +48,26 @@ def _shelve(
     run: Run, shelves: Shelves, tables: Iterable[Table], mode: str, dry_run: bool
 ) -> Iterator[Table]:
     for table in tables:
-        rows = []
-        for row in table:
-            path = row["path"]
-            require(isinstance(path, str), "sort needs images, or a table with a path column")
-            if not os.path.isfile(path) or not os.access(path, os.R_OK):
-                run.skip(path, "the file is gone or cannot be read")
+        for part in slices(len(table), PHOTOS_AT_ONCE):
+            rows = list(_with_readable_files(run, table[part]))
+            if not rows:
                 continue
-            target, present = shelves.find_place(path, -1 if row.get("outlier") else row["cluster"])
-            if present and mode == "copy" and target.is_symlink():
-                raise GmmcolorError(f"{target} is a link; for copies, choose a new --into")
-            if not present and not dry_run:
-                shelves.add(path, target, mode)
-            action = "already there" if present else mode
-            rows.append((path, row["cluster"], row["name"], str(target), action))
-        if rows:
-            yield Table.of_rows(COLUMNS, rows)
+            photos = [(row["path"], -1 if row.get("outlier") else row["cluster"]) for row in rows]
+            places = shelves.plan(photos) if dry_run else shelves.add(photos)
+            columns = {name: [row[name] for row in rows] for name in ("path", "cluster", "name")}
+            destinations = [str(place.path) for place in places]
+            actions = ["already there" if place.present else mode for place in places]
+            yield Table({**columns, "destination": destinations, "action": actions})
+
+
+def _with_readable_files(run: Run, table: Table) -> Iterator[dict[str, Any]]:
+    for row in table:
+        path = row["path"]
+        require(isinstance(path, str), "sort needs images, or a table with a path column")
+        if os.path.isfile(path) and os.access(path, os.R_OK):
+            yield row
+        else:
+            run.skip(path, "the file is gone or cannot be read")
 
 
 def _fingerprint(model: Model) -> str:

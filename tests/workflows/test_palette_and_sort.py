@@ -2,6 +2,8 @@ import errno
 import json
 import os
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ from sklearn.cluster import KMeans
 
 import gmmcolor
 from gmmcolor.color.spaces import from_hex, from_srgb
+from gmmcolor.files import disk, places
 from tests.synthetic import flat, leaf
 
 
@@ -95,11 +98,58 @@ def test_an_interrupted_copy_leaves_no_half_photo(library, sample_model, monkeyp
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(shutil, "copy2", interrupt)
+        patch.setattr(shutil, "copyfile", interrupt)
         gmmcolor.sort(sample_model, "in", into="sorted")
     assert shelved() == []
     gmmcolor.sort(sample_model, "in", into="sorted")
     assert shelved() == library
+
+
+@pytest.mark.parametrize("hard_links", [True, False])
+@pytest.mark.parametrize(("inputs", "kept"), [(("in/a", "in/b"), 2), (("in/b", "in/c"), 1)])
+def test_two_sorts_at_once_share_a_folder(
+    library, sample_model, monkeypatch, hard_links, inputs, kept
+):
+    both_copied, copy = threading.Barrier(2, timeout=30), shutil.copyfile
+    monkeypatch.setattr(shutil, "copyfile", lambda *a, **k: (copy(*a, **k), both_copied.wait())[0])
+    if not hard_links:
+        monkeypatch.setattr(disk, "try_link", lambda *_: False)
+    with ThreadPoolExecutor(2) as threads:
+        tables = list(threads.map(lambda x: gmmcolor.sort(sample_model, x, into="sorted"), inputs))
+    for (row,) in tables:
+        assert Path(row["destination"]).read_bytes() == Path(row["path"]).read_bytes()
+    assert len(shelved()) == [row["action"] for (row,) in tables].count("copy") == kept
+    assert sorted(os.listdir("sorted")) == [".gmmcolor-sort.json", "01-green"]
+
+
+def test_a_copy_is_flushed_and_keeps_its_date_and_mode(library, sample_model, monkeypatch):
+    flushed = []
+    monkeypatch.setattr(os, "fsync", lambda descriptor: flushed.append(os.fstat(descriptor).st_ino))
+    os.utime("in/a/IMG_0001.jpg", (1e9, 1e9))
+    os.chmod("in/a/IMG_0001.jpg", 0o444)
+    copy = os.stat(gmmcolor.sort(sample_model, "in/a", into="sorted")[0]["destination"])
+    assert (copy.st_mtime, copy.st_mode & 0o777, copy.st_ino in flushed) == (1e9, 0o444, True)
+
+
+def test_nothing_is_sorted_into_a_linked_folder(library, sample_model):
+    gmmcolor.sort(sample_model, "in/a", into="sorted")
+    os.rename("sorted/01-green", "archive")
+    os.symlink("../archive", "sorted/01-green")
+    with pytest.raises(gmmcolor.GmmcolorError, match="01-green is a link"):
+        gmmcolor.sort(sample_model, "in/b", into="sorted")
+    assert os.listdir("archive") == ["IMG_0001.jpg"]
+
+
+@pytest.mark.parametrize("mode", ["copy", "symlink"])
+def test_many_photos_of_one_name_take_a_few_looks_each(save, sample_model, monkeypatch, mode):
+    paths = [save(f"in/{number}/cover.png", flat((255, 0, 255))) for number in range(60)]
+    looks, key = [], places._key
+    monkeypatch.setattr(places, "_key", lambda path: (looks.append(path), key(path))[1])
+    first = gmmcolor.sort(sample_model, paths, into="sorted", mode=mode)
+    again = gmmcolor.sort(sample_model, paths[::-1], into="sorted", mode=mode)
+    assert len(set(first["destination"])) == len(shelved()) == 60
+    assert set(again["action"]) == {"already there"}
+    assert len(looks) < 2 * 60 * 5
 
 
 def test_names_stay_inside_and_other_models_stay_out(library, sample_model, samples):
@@ -114,7 +164,7 @@ def test_names_stay_inside_and_other_models_stay_out(library, sample_model, samp
 
 
 def test_links_across_disks_get_a_way_forward(library, sample_model, monkeypatch):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise OSError(errno.EXDEV, "Invalid cross-device link")
 
     monkeypatch.setattr(os, "link", refuse)

@@ -1,0 +1,79 @@
+"""The name that each photo gets in a sorted folder: the same on every run, and its own."""
+
+import filecmp
+import os
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from gmmcolor.files.manifest import file_hash
+
+LONGEST_STEM = 200  # bytes, so that a suffix still fits a file name
+
+
+class Place(NamedTuple):
+    path: Path
+    present: bool  # the photo is there already
+
+
+class Places:
+    """Each name is looked at once, however many photos share a name and their content."""
+
+    def __init__(self) -> None:
+        self._claimed: set[str] = set()
+        self._untried: dict[tuple[Path, str], Iterator[Path]] = {}  # by own name and content
+        self._passed_links: dict[tuple[Path, str], Path] = {}  # by folder and original
+
+    def claim(self, source: str, folder: Path) -> Place:
+        """The photo's own name; failing that, one from its content."""
+        own = folder / os.path.basename(source)
+        if place := self._try(source, own):
+            return place
+        link = self._passed_links.pop((folder, os.path.realpath(source)), None)
+        if link and (place := self._try(source, link)):
+            return place
+        content = file_hash(Path(source))
+        untried = self._untried.setdefault((own, content), _other_names(own, content[:8]))
+        while True:
+            path = next(untried)
+            if place := self._try(source, path):
+                return place
+            if path.is_symlink():  # its photo may yet come
+                self._passed_links[folder, os.path.realpath(path)] = path
+
+    def reconsider(self, source: str, place: Place) -> Place:
+        """For a place that was free when it was claimed, and is no longer."""
+        self._claimed.remove(_key(place.path))
+        return self._try(source, place.path) or self.claim(source, place.path.parent)
+
+    def _try(self, source: str, path: Path) -> Place | None:
+        if _key(path) in self._claimed:
+            return None
+        taken = os.path.lexists(path)
+        if taken and not _same_photo(source, path):
+            return None
+        self._claimed.add(_key(path))
+        return Place(path, taken)
+
+
+def _key(path: Path) -> str:
+    return str(path).casefold()
+
+
+def _other_names(own: Path, mark: str) -> Iterator[Path]:
+    stem, suffix = os.path.splitext(own.name)
+    stem = os.fsencode(stem)[:LONGEST_STEM].decode(errors="ignore")
+    yield own.with_name(f"{stem}-{mark}{suffix}")
+    for number in count(2):
+        yield own.with_name(f"{stem}-{mark}-{number}{suffix}")
+
+
+def _same_photo(source: str, target: Path) -> bool:
+    if not target.is_file():
+        return False
+    if target.stat().st_ino and target.samefile(source):  # some network drives number all files 0
+        return True
+    if target.is_symlink():
+        return os.path.realpath(target) == os.path.realpath(source)
+    return filecmp.cmp(source, target, shallow=False)
