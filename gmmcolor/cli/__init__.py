@@ -1,10 +1,10 @@
 """The command line: a file per command, which parses, calls one public function and prints."""
 
 import gc
-import io
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
@@ -13,13 +13,16 @@ import click
 
 from gmmcolor import __version__
 from gmmcolor.cli.console import console
+from gmmcolor.cli.streams import ReaderGone, prepare_streams
 from gmmcolor.errors import GmmcolorError
+from gmmcolor.files.signals import STOP_SIGNALS
 
 COMMANDS = (
     *("fit", "assign", "features", "palette", "report", "sort"),
     *("train", "evaluate", "segment", "align", "video", "cache"),
 )
 INTERRUPTED = 130
+SECONDS_TO_CLEAN_UP = 2
 
 
 class _Commands(click.Group):
@@ -34,8 +37,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:  # click would call this a failure
-            _leave(0)
+        except BrokenPipeError as error:  # not one of our streams; click would exit without a word
+            raise GmmcolorError(error.strerror or "a pipe was closed") from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -70,7 +73,7 @@ def execute(arguments: list[str] | None = None) -> int:
         return _fail(str(error), error.exit_status)
     except (click.Abort, KeyboardInterrupt):
         return _fail("interrupted", INTERRUPTED)
-    except BrokenPipeError:
+    except ReaderGone:
         return 0
     except MemoryError:
         return _fail("not enough memory; try fewer --jobs", 1)
@@ -87,12 +90,24 @@ def _prepare_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only be idled later
     os.environ.setdefault("PILLOW_BLOCKS_MAX", "8")  # reuse image memory, to save page faults
     gc.set_threshold(100_000)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    for name in ("stdin", "stdout", "stderr"):
-        if getattr(sys, name) is None:  # closed by the caller
-            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="")
+    _interrupt_on_signals()
+    prepare_streams()
+
+
+def _interrupt_on_signals() -> None:
+    """Every request to stop acts like Ctrl-C, so that unfinished files are removed."""
+    deaf_until = 0.0
+
+    def interrupt(*_: object) -> None:
+        # Shells and wrappers often pass on a second signal at once, which would stop the clean-up.
+        nonlocal deaf_until
+        if time.monotonic() >= deaf_until:
+            deaf_until = time.monotonic() + SECONDS_TO_CLEAN_UP
+            raise KeyboardInterrupt
+
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, interrupt)
 
 
 def _fail(message: str, status: int) -> int:
@@ -103,6 +118,6 @@ def _fail(message: str, status: int) -> int:
 def _leave(status: int) -> NoReturn:
     """Exit now. The output is in place; a thread may still be decoding something large."""
     for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError, ValueError):
+        with suppress(OSError, ValueError, ReaderGone):
             stream.flush()
     os._exit(status)

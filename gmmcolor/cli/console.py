@@ -55,7 +55,7 @@ class Console(Listener):
     def _say(self, kind: str, color: str, text: str) -> None:
         self.clear()
         line = f"{click.style(kind + ':', fg=color)} {printable(text)}"
-        click.echo(line, err=True, color=wants_color(sys.stderr))
+        click.echo(line, sys.stderr, color=wants_color(sys.stderr))
 
 
 console = Console()

@@ -1,5 +1,7 @@
 """The command as a process: imports, streams, signals and exit statuses."""
 
+import errno
+import io
 import os
 import signal
 import subprocess
@@ -8,6 +10,9 @@ from pathlib import Path
 
 import pytest
 
+import gmmcolor
+from gmmcolor import cli as command_line
+from gmmcolor.cli.streams import prepare_streams
 from tests.synthetic import flat
 
 COMMAND = [sys.executable, "-m", "gmmcolor"]
@@ -71,8 +76,104 @@ def test_a_closed_pipe_ends_quietly(samples):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
+@pytest.mark.parametrize(
+    ("arguments", "written"),
+    [
+        ("fit in -k 1 -o out", "out/model.json"),
+        ("features in -o rows.csv", "rows.csv"),
+        ("sort {model} in --into sorted --format csv", "sorted/outliers/b.png"),
+    ],
+)
+def test_the_job_is_finished_when_nobody_reads(save, sample_model, arguments, written):
+    save("in/b.png", flat((255, 0, 255)))
+    Path("in/a.png").write_bytes(b"")
+    reading, writing = os.pipe()
+    os.close(reading)
+    words = [word.format(model=sample_model) for word in arguments.split()]
+    status = subprocess.run([*COMMAND, *words], stdout=writing, stderr=writing).returncode
+    os.close(writing)
+    assert (status, Path(written).exists()) == (0, True)
+
+
+@pytest.fixture
+def refusing_streams(monkeypatch):
+    """Standard streams on this file descriptor, where every write fails."""
+
+    def install(descriptor, number):
+        class Refusing(io.FileIO):
+            def write(self, data):
+                if refuses:
+                    raise OSError(number, os.strerror(number))
+                return len(data)
+
+        for name in ("stdout", "stderr"):
+            raw = Refusing(descriptor, "w", closefd=False)
+            monkeypatch.setattr(sys, name, io.TextIOWrapper(io.BufferedWriter(raw)))
+        prepare_streams()
+
+    refuses = True
+    yield install
+    refuses = False  # or the streams would complain as they are collected
+
+
+@pytest.mark.parametrize(
+    ("is_pipe", "number", "status"),
+    [(True, errno.EINVAL, 0), (False, errno.EINVAL, 1), (False, errno.ENOSPC, 1)],
+)
+def test_a_closed_pipe_on_windows_is_not_a_full_disk(
+    refusing_streams, save, is_pipe, number, status
+):
+    save("in/a.png", flat((1, 2, 3)))
+    descriptors = os.pipe() if is_pipe else [os.open("file", os.O_CREAT | os.O_WRONLY)]
+    refusing_streams(descriptors[-1], number)
+    assert command_line.execute(["features", "in"]) == status
+    assert command_line.execute(["fit", "in", "-o", "out"]) == status
+    assert Path("out/model.json").exists()
+    assert command_line.execute(["fit", "missing"]) == 2
+    for descriptor in descriptors:
+        os.close(descriptor)
+
+
+def test_any_other_broken_pipe_is_a_failure(cli, monkeypatch):
+    def lose_connection(**_):
+        raise BrokenPipeError(errno.EPIPE, "Broken pipe")
+
+    monkeypatch.setattr(gmmcolor, "fit", lose_connection)
+    assert cli("fit", ".", status=1).err == "error: Broken pipe\n"
+
+
+def test_a_second_signal_does_not_cut_the_clean_up_short():
+    program = """
+import signal, gmmcolor
+from gmmcolor.cli import main
+
+def cache(clear):
+    try:
+        signal.raise_signal(signal.SIGTERM)
+    finally:
+        signal.raise_signal(signal.SIGTERM)
+        print("cleaned up")
+
+gmmcolor.cache = cache
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", program, "cache"], capture_output=True)
+    assert (done.returncode, done.stdout) == (130, b"cleaned up\n")
+
+
 @posix
-@pytest.mark.parametrize("number", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_run_under_nohup_outlives_its_terminal(samples):
+    command = ["nohup", *COMMAND, "fit", "-"]
+    with subprocess.Popen(command, stdin=-1, stdout=-1, stderr=-1, bufsize=0) as process:
+        process.stdin.write(b"missing.png\n")
+        assert b"missing.png" in process.stderr.readline()
+        process.send_signal(signal.SIGHUP)
+        process.communicate(os.fsencode(samples / "forests"), 30)
+    assert (process.returncode, Path("gmmcolor-out/model.json").exists()) == (0, True)
+
+
+@posix
+@pytest.mark.parametrize("number", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
 def test_a_signal_leaves_the_earlier_results(shell, samples, number):
     shell("fit", samples, "-k", 3)
     before = {path: path.read_bytes() for path in Path("gmmcolor-out").iterdir()}
