@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NEWEST := .venv/newest
+DEPRECATIONS := DeprecationWarning PendingDeprecationWarning FutureWarning
 
-.PHONY: demo test lint wheel-test bench samples
+.PHONY: demo test test-newest lint wheel-test bench samples
 
 demo: .venv/made-base
 	$(BIN)/gmmcolor fit sample_images/ -k 3 --report
 
 test: .venv/made-dev
 	$(BIN)/pytest
+
+# Newer Pythons get newer libraries. The environment is made anew, to follow their releases.
+test-newest:
+	rm -rf $(NEWEST)
+	micromamba create --quiet --yes --prefix "$(abspath $(NEWEST))" --channel conda-forge python pip
+	$(NEWEST)/bin/python -m pip install --quiet --editable ".[dev]"
+	$(NEWEST)/bin/python -m pytest $(foreach kind,$(DEPRECATIONS),-W error::$(kind))
 
 lint: .venv/made-dev
 	$(BIN)/ruff check .

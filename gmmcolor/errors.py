@@ -17,6 +17,13 @@ class UnreadableImage(GmmcolorError):
     """One image cannot be used. The message is the reason, without the path."""
 
 
+class OutOfMemory(GmmcolorError, MemoryError):
+    """Reading the named image failed the whole run. With more memory, it would be read."""
+
+    def __str__(self) -> str:
+        return f"not enough memory to read {self.args[0]}; allow more, or try fewer --jobs"
+
+
 def missing_extra(extra: str, need: str) -> GmmcolorError:
     return GmmcolorError(
         f'{need} needs the {extra} extra: in the gmmcolor folder, run pip install ".[{extra}]"'

@@ -57,7 +57,7 @@ def read_mask(path: str, classes: MaskClasses, max_pixels: int) -> Bytes:
             narrow = np.min_scalar_type(samples.max())
             if narrow.itemsize < samples.itemsize or samples.dtype.kind == "i":
                 raster.samples, raster.white = samples.astype(narrow), None
-        shown = np.asarray(develop(replace(raster, tags=ColorTags())).srgb())
+        shown = np.asarray(develop(replace(raster, tags=ColorTags(), missing=None)).srgb())
         labels = _labels(shown, raster, classes.values)
         return np.asarray(turn_upright(Image.fromarray(labels), raster.orientation))
 

@@ -15,18 +15,21 @@ _SMPTE_170 = (*D65, 0.63, 0.34, 0.31, 0.595, 0.155, 0.07)
 _P3 = (0.68, 0.32, 0.265, 0.69, 0.15, 0.06)
 
 # Code points of ITU-T H.273. Code 2 is "unspecified". Like browsers, we show the video curves
-# (1, 6, 14, 15) with the sRGB curve, which None stands for.
-_PRIMARIES = {
+# (1, 6, 7, 11, 12, 14, 15) with the sRGB curve, which None stands for.
+PRIMARIES = {
     **dict.fromkeys((0, 1, 2), SRGB),
     4: (0.310, 0.316, 0.67, 0.33, 0.21, 0.71, 0.14, 0.08),
     5: (*D65, 0.64, 0.33, 0.29, 0.60, 0.15, 0.06),
     6: _SMPTE_170,
     7: _SMPTE_170,
+    8: (0.310, 0.316, 0.681, 0.319, 0.243, 0.692, 0.145, 0.049),
     9: (*D65, 0.708, 0.292, 0.170, 0.797, 0.131, 0.046),
     11: (0.314, 0.351, *_P3),
     12: (*D65, *_P3),
+    22: (*D65, 0.63, 0.34, 0.295, 0.605, 0.155, 0.077),
 }
-_GAMMAS = {**dict.fromkeys((0, 1, 2, 6, 7, 13, 14, 15)), 4: 2.2, 5: 2.8, 8: 1.0, 17: 2.6}
+_GAMMAS = {**dict.fromkeys((0, 1, 2, 6, 7, 11, 12, 13, 14, 15)), 4: 2.2, 5: 2.8, 8: 1.0, 17: 2.6}
+UNSPECIFIED = (2, 2)
 _HDR_TRANSFERS = (16, 18)
 
 _ICC_MODELS = {b"RGB ": "rgb", b"GRAY": "gray", b"CMYK": "cmyk", b"Lab ": "lab"}
@@ -40,7 +43,7 @@ class ColorTags:
     cicp: tuple[int, int] | None = None  # primaries and transfer
     adobe_rgb: bool = False  # a camera's mark in EXIF
     gamma: float | None = None  # for decoding: about 2.2
-    chromaticities: Chromaticities | None = None
+    chromaticities: Chromaticities | None = None  # beside `cicp`, they replace its primaries
 
 
 def declared_profile(tags: ColorTags, model: str) -> tuple[bytes | None, list[str]]:
@@ -76,11 +79,12 @@ def _is_hdr(tags: ColorTags) -> bool:
 
 def _described_profile(tags: ColorTags) -> bytes | None:
     # Encoders write these codes when they are told nothing, so they do not outrank a camera.
-    if tags.cicp and tags.cicp not in ((2, 2), (1, 13)):
+    if tags.cicp and tags.cicp not in (UNSPECIFIED, (1, 13)):
         primaries, transfer = tags.cicp
-        if primaries not in _PRIMARIES or transfer not in _GAMMAS:
-            raise UnreadableImage(f"unknown color space (CICP {primaries}/{transfer})")
-        return _profile_unless_srgb(_PRIMARIES[primaries], _GAMMAS[transfer])
+        if primaries not in PRIMARIES or transfer not in _GAMMAS:
+            raise UnreadableImage(f"its color space (CICP {primaries}/{transfer}) is not supported")
+        chromaticities = tags.chromaticities or PRIMARIES[primaries]
+        return _profile_unless_srgb(chromaticities, _GAMMAS[transfer])
     if tags.adobe_rgb:
         return _profile_unless_srgb(_ADOBE_RGB, 563 / 256)
     # Many writers put gamma 2.2 on files that are plain sRGB.

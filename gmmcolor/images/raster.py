@@ -1,6 +1,5 @@
 """From samples of any depth and color model to a Picture."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,12 +11,13 @@ from gmmcolor.images.picture import Picture, strip_rows
 from gmmcolor.images.profiles import ColorTags, declared_profile, profile_model
 from gmmcolor.images.transforms import apply_profile
 
-Admit = Callable[[int, int], None]  # decoders call it with width and height before they decode
-
 CHANNELS = {"gray": 1, "rgb": 3, "lab": 3, "cmyk": 4}
 FIRST_FRAME_NOTE = "only the first frame or page was read"
-TRUNCATED_REASON = "the file is truncated"
-RAW_REASON = "camera RAW has no colors until it is developed; export it as JPEG or TIFF"
+ZERO_ROWS_NOTE = (
+    "the last rows are all zero bytes; unless they are meant to be, copy the file again"
+)
+ZERO_ROWS = 2  # at the end of an uncompressed file, to earn that note
+SENSOR_DEPTHS = (12, 14)  # bits that cameras store in a 16-bit file without saying so
 FLOAT_SLACK = 0.002  # resampling and color conversion overshoot 0 and 1 a little
 DEVELOP_PIXELS = 1 << 21  # per strip; each one pays for setting up the color transform
 
@@ -33,6 +33,7 @@ class Raster:
     white: int | None = None  # the top of the scale, where that is not the type's own
     inverted: bool = False
     premultiplied: bool = False
+    missing: Array | None = None  # (H, W), true where the file says that it has no data
     indices: Array | None = None  # (H, W), for a palette image read as a mask
     unreduced: tuple[int, int] | None = None
     notes: list[str] = field(default_factory=list)
@@ -50,16 +51,20 @@ def develop(raster: Raster) -> Picture:
             )
         samples = np.atleast_3d(np.asarray(samples))
 
+    if raster.missing is not None:
+        samples[raster.missing] = 0  # their mark may be off the scale, like -9999 or NaN
     notes += _check_scale(samples[..., : CHANNELS[raster.model]], raster.white)
     deep = samples.dtype.itemsize > 1
     if deep:
         waiting = None  # converted now, before any depth is lost
     height, width, channels = samples.shape
-    transparent = channels > CHANNELS[raster.model]
+    transparent = channels > CHANNELS[raster.model] or raster.missing is not None
     image = Image.new("RGBA" if transparent else "RGB", (width, height), None)
     sums = np.zeros(4)
     for rows in strip_rows(width, height, DEVELOP_PIXELS):
         strip = _to_rgb(_full_scale(samples[rows], raster.white), raster, profile, waiting)
+        if raster.missing is not None:
+            strip = _hide(strip, raster.missing[rows])
         if deep:
             sums += _weighted_sums(strip)
             strip = _round_to_bytes(strip)
@@ -76,8 +81,11 @@ def _check_scale(samples: Array, white: int | None) -> list[str]:
             raise UnreadableImage("floats outside 0 to 1 (or NaN) have no defined white")
     elif samples.dtype.kind not in "ub" or samples.dtype.itemsize > 2:
         raise UnreadableImage(f"{samples.dtype.name} samples have no defined black and white")
-    elif samples.dtype.itemsize == 2 and white is None and 0 < samples.max() < 4096:
-        return ["a 16-bit file uses only its lowest 12 bits, so it reads as nearly black"]
+    elif samples.dtype.itemsize == 2 and white is None:
+        bits_used = int(samples.max()).bit_length()
+        for depth in SENSOR_DEPTHS:
+            if 0 < bits_used <= depth:
+                return [f"a 16-bit file uses only its lowest {depth} bits, so it reads as dark"]
     return []
 
 
@@ -115,6 +123,14 @@ def _to_rgb(strip: Array, raster: Raster, profile: bytes | None, waiting: bytes 
     if color is stored and raster.model == "rgb":
         return strip
     return np.dstack([np.broadcast_to(color, (*color.shape[:2], 3)), alpha])
+
+
+def _hide(strip: Array, missing: Array) -> Array:
+    """RGBA, clear where pixels are missing."""
+    rgba = np.full((*missing.shape, 4), np.iinfo(strip.dtype).max, strip.dtype)
+    rgba[..., : max(strip.shape[2], 3)] = strip
+    rgba[missing, 3] = 0
+    return rgba
 
 
 def _convert(color: Array, profile: bytes) -> Array:

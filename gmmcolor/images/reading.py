@@ -1,9 +1,11 @@
 """The one reader: any supported file, array or Pillow image becomes a Picture, or a reason."""
 
+import io
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from importlib import import_module
 from typing import BinaryIO
 
 import numpy as np
@@ -11,26 +13,25 @@ from PIL import Image
 
 from gmmcolor.arrays import Array
 from gmmcolor.errors import UnreadableImage, UsageError
-from gmmcolor.images.formats import pillow
+from gmmcolor.images import reasons
+from gmmcolor.images.admission import Admission
+from gmmcolor.images.formats import Request, pillow
 from gmmcolor.images.picture import Picture
-from gmmcolor.images.raster import RAW_REASON, TRUNCATED_REASON, Admit, Raster, develop
-from gmmcolor.parallel import Budget
+from gmmcolor.images.raster import Raster, develop
 from gmmcolor.settings import DEFAULT_MAX_PIXELS
 
 Origin = str | Array | Image.Image
 
-READER_VERSION = 2  # raise it when any file's features would change; it keys the cache
-ZERO_TAIL = 512  # bytes
-LARGE_PIXELS = 40_000_000
-_LARGE_IMAGES = Budget(220_000_000)  # pixels of large images in memory at once, in this process
+READER_VERSION = 3  # raise it when any file's features would change; it keys the cache
+HEAD_BYTES = 64
 
 _READABLE = "jpg jpeg jpe jfif mpo png apng gif bmp tif tiff btf webp avif heic heif hif"
-_READABLE += " pbm pgm ppm pnm"
+_READABLE += " jxl jp2 jpf jpx j2k j2c pbm pgm ppm pnm"
 _RAW = "dng cr2 cr3 crw nef nrw arw srf sr2 raf orf rw2 rwl pef srw x3f 3fr iiq erf mrw kdc dcr"
 _REFUSED = {
-    **dict.fromkeys(_RAW.split(), RAW_REASON),
+    **dict.fromkeys(_RAW.split(), reasons.RAW),
     **dict.fromkeys(("exr", "hdr"), "HDR has no single sRGB value; export a standard version"),
-    **dict.fromkeys(("jxl", "jp2", "psd", "tga"), "this format is not supported; export as PNG"),
+    **dict.fromkeys(("psd", "tga"), "this format is not supported; export as PNG"),
 }
 _TABLES, _CLIPS = "csv tsv gz json jsonl parquet xls xlsx", "mp4 m4v mov avi mkv webm"
 _HINTS = {
@@ -40,37 +41,26 @@ _HINTS = {
 }
 IMAGE_SUFFIXES = tuple(f".{suffix}" for suffix in (*_READABLE.split(), *_REFUSED))
 
-# The first bytes decide the format, whatever the name says. No other decoder is ever tried.
+# The first bytes choose a module of `formats`, whatever the name says. No other is ever tried.
 _SIGNATURES = re.compile(
-    rb"(?P<Jpeg>\xff\xd8\xff)|(?P<png>\x89PNG\r\n\x1a\n)|(?P<Gif>GIF8[79]a)|(?P<Bmp>BM)"
-    rb"|(?P<WebP>RIFF....WEBP)|(?P<Ppm>P[1-6]\s)|(?P<raw>II\*\0....CR|....ftypcrx )"
-    rb"|(?P<tiff>II[*+]\0|MM\0[*+])|(?P<Avif>....ftyp(?:....){0,8}?avi[fs])"
-    rb"|(?P<heif>....ftyp(?:hei[cxms]|hev[cx]|m[is]f1))",
+    rb"(?P<jpeg>\xff\xd8\xff)|(?P<png>\x89PNG\r\n\x1a\n)|(?P<gif>GIF8[79]a)|(?P<bmp>BM)"
+    rb"|(?P<webp>RIFF....WEBP)|(?P<pnm>P[1-6]\s)|(?P<raw>II\*\0....CR\x02\0|....ftypcrx )"
+    rb"|(?P<tiff>II[*+]\0|MM\0[*+])|(?P<avif>....ftyp(?:....){0,8}?avi[fs])"
+    rb"|(?P<heif>....ftyp(?:hei[cxms]|hev[cx]|m[is]f1))|(?P<jpeg_xl>\xff\x0a|\0\0\0\x0cJXL )"
+    rb"|(?P<jpeg_2000>\xff\x4f\xff\x51|\0\0\0\x0cjP  )",
     re.DOTALL,
 )
 
 
 @contextmanager
 def open_raster(
-    origin: Origin, max_pixels: int = DEFAULT_MAX_PIXELS, fast: bool = False, indices: bool = False
+    origin: Origin, max_pixels: int = DEFAULT_MAX_PIXELS, indices: bool = False
 ) -> Iterator[Raster]:
-    """Samples as stored. A large image holds its share of memory until the block ends."""
-    with ExitStack() as claims:
-
-        def admit(width: int, height: int) -> None:
-            if not width or not height:
-                raise UnreadableImage("the image has no pixels")
-            if width * height > max_pixels:
-                raise UnreadableImage(
-                    f"{width} x {height} is more than {max_pixels:,} pixels; see --max-pixels"
-                )
-            if width * height > LARGE_PIXELS:
-                # Blocks this large go back to the system when freed; smaller ones would stay
-                # with each thread that has ever held a large image.
-                Image.core.set_block_size(64 << 20)  # type: ignore[attr-defined]
-                claims.enter_context(_LARGE_IMAGES.claim(width * height))
-
-        yield _decode(origin, admit, fast, indices)
+    """Samples as stored. The image holds its share of memory until the block ends."""
+    with Admission(max_pixels) as admit:
+        with reasons.failures_as_reasons(admit):
+            raster = _decode(origin, Request(admit, indices=indices))
+        yield raster
 
 
 @contextmanager
@@ -78,10 +68,9 @@ def open_picture(
     origin: Origin, max_pixels: int = DEFAULT_MAX_PIXELS, fast: bool = False
 ) -> Iterator[Picture]:
     """`fast` lets a JPEG of a megapixel or more be decoded at an eighth of its size."""
-    with open_raster(origin, max_pixels, fast) as raster:
-        with _reasons():
-            picture = develop(raster)
-        raster.samples = picture.stored  # lets go of the decoder's copy
+    with Admission(max_pixels) as admit:
+        with reasons.failures_as_reasons(admit):
+            picture = develop(_decode(origin, Request(admit, fast=fast)))
         yield picture
 
 
@@ -93,76 +82,51 @@ def check_image_array(array: Array) -> None:
         raise UsageError("an image array holds uint8, uint16, or floats from 0 to 1")
 
 
-def _decode(origin: Origin, admit: Admit, fast: bool, indices: bool) -> Raster:
-    with _reasons():
-        if isinstance(origin, np.ndarray):
-            admit(*origin.shape[1::-1])
-            return Raster(Image.fromarray(origin) if origin.dtype == np.uint8 else origin)
-        if isinstance(origin, Image.Image):
-            origin = _unloaded_file(origin) or origin
-        if isinstance(origin, Image.Image):
-            admit(*origin.size)
-            origin.load()
-            return pillow.from_image(origin)
-        with open(origin, "rb") as file:
-            if reason := _REFUSED.get(os.path.splitext(origin)[1][1:].lower()):
-                raise UnreadableImage(reason)
-            return _decode_file(file, admit, fast, indices)
+def _decode(origin: Origin, request: Request) -> Raster:
+    if isinstance(origin, np.ndarray):
+        request.admit(*origin.shape[1::-1])
+        return Raster(Image.fromarray(origin) if origin.dtype == np.uint8 else origin)
+    if isinstance(origin, Image.Image):
+        return _decode_pillow_image(origin, request)
+    with open(origin, "rb") as file:
+        return _decode_file(file, os.path.splitext(origin)[1][1:].lower(), request)
 
 
-def _unloaded_file(image: Image.Image) -> str | None:
-    """The path of an image that was only opened. Our own decoders see more of its file."""
+def _decode_pillow_image(image: Image.Image, request: Request) -> Raster:
+    """If it was only opened, our decoders read its file: they see more, and never pad it."""
+    if getattr(image, "tile", None) and image.tell() == 0 and (file := _reopen(image)):
+        with file:
+            if _format_of(file):
+                return _decode_file(file, "", request)
+    request.admit(*image.size)
+    image.load()
+    return pillow.from_image(image)
+
+
+def _reopen(image: Image.Image) -> BinaryIO | None:
+    stream = getattr(image, "fp", None)
+    if isinstance(stream, io.BytesIO):
+        return io.BytesIO(stream.getvalue())
     path = getattr(image, "filename", None)
-    untouched = path and getattr(image, "tile", None) and image.tell() == 0
-    known = untouched and os.fsdecode(path or "").lower().endswith(IMAGE_SUFFIXES)
-    return os.fsdecode(path) if path and known and os.path.isfile(path) else None
+    if not path and isinstance(stream, io.BufferedReader) and isinstance(stream.name, str):
+        path = stream.name
+    return open(path, "rb") if path and os.path.isfile(path) else None
 
 
-def _decode_file(file: BinaryIO, admit: Admit, fast: bool, indices: bool) -> Raster:
-    head = file.read(64)
+def _format_of(file: BinaryIO) -> str | None:
+    signature = _SIGNATURES.match(file.read(HEAD_BYTES))
     file.seek(0)
-    signature = _SIGNATURES.match(head)
-    # An interrupted download leaves zeros, which these two decoders would turn into pixels.
-    if signature and signature.lastgroup in ("heif", "Avif"):
-        file.seek(-min(ZERO_TAIL, file.seek(0, os.SEEK_END)), os.SEEK_END)
-        if not any(file.read()):
-            raise UnreadableImage(TRUNCATED_REASON)
-        file.seek(0)
-    match signature and signature.lastgroup:
-        case "png":
-            from gmmcolor.images.formats import png
+    return signature.lastgroup if signature else None
 
-            return png.decode(file, admit, indices)
-        case "tiff":
-            from gmmcolor.images.formats import tiff
 
-            return tiff.decode(file, admit)
-        case "heif":
-            from gmmcolor.images.formats import heif
-
-            return heif.decode(file, admit)
-        case "raw":
-            raise UnreadableImage(RAW_REASON)
-        case str(plugin):
-            return pillow.decode(plugin, file, admit, fast)
-    if not head:
+def _decode_file(file: BinaryIO, suffix: str, request: Request) -> Raster:
+    name = _format_of(file)
+    if name == "raw" or (name == "tiff" and suffix in _RAW.split()):  # most RAW is TIFF outside
+        raise UnreadableImage(reasons.RAW)
+    if name:
+        return import_module(f"gmmcolor.images.formats.{name}").decode(file, request)
+    if not file.read(1):
         raise UnreadableImage("the file is empty")
-    hint = _HINTS.get(os.path.splitext(file.name)[1][1:].lower())
-    raise UnreadableImage(f"not an image; {hint}" if hint else "not an image in a supported format")
-
-
-@contextmanager
-def _reasons() -> Iterator[None]:
-    """Decoders raise every kind of exception on damaged files. Each becomes a reason."""
-    try:
-        yield
-    except UnreadableImage:
-        raise
-    except MemoryError as error:
-        raise UnreadableImage("not enough memory to decode it") from error
-    except Exception as error:
-        detail = " ".join(str(error).split()) or type(error).__name__
-        system = error.strerror if isinstance(error, OSError) else None
-        unknown = isinstance(error, NotImplementedError) or detail.startswith("Unsupported")
-        fault = "this variant of the format is not supported" if unknown else "damaged file"
-        raise UnreadableImage(system.lower() if system else f"{fault}: {detail}") from error
+    if suffix in _HINTS:
+        raise UnreadableImage(f"not an image; {_HINTS[suffix]}")
+    raise UnreadableImage(_REFUSED.get(suffix, "not an image in a supported format"))

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from gmmcolor.arrays import Ints
-from gmmcolor.errors import UnreadableImage
+from gmmcolor.errors import OutOfMemory, UnreadableImage
 from gmmcolor.files.table import Table
 from gmmcolor.images.backdrop import without_backdrops
 from gmmcolor.images.picture import Picture
@@ -85,6 +85,8 @@ class Gallery:
                     return picture.resized(*fitted_size(picture.full_size, area))
             except UnreadableImage:
                 return None
+            except MemoryError as error:
+                raise OutOfMemory(name) from error
 
         rows = chosen.tolist()
         found = zip(rows, self._run.map(read, rows), strict=True)

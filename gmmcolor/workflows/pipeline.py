@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from gmmcolor.color.counts import merge
-from gmmcolor.errors import UnreadableImage
+from gmmcolor.errors import OutOfMemory, UnreadableImage
 from gmmcolor.files.cache import FeatureCache
 from gmmcolor.files.text import UniqueNames
 from gmmcolor.images.backdrop import without_backdrops
@@ -96,6 +96,8 @@ class Job(Generic[T]):
                 return Outcome(self.work(source, picture), picture.notes)
         except UnreadableImage as error:
             return Outcome(problem=str(error))
+        except MemoryError as error:
+            raise OutOfMemory(source.name) from error
 
 
 def each_image(

@@ -240,7 +240,7 @@ def test_pnm_keeps_its_whole_depth(white):
 
 
 def test_an_unknown_variant_is_not_called_damaged():
-    head = struct.pack("<IiiHHI20x3I", 40, 2, 1, 1, 16, 3, 0xF00, 0xF0, 0xF)  # 4 bits a channel
+    head = struct.pack("<IiiHHI32x", 40, 2, 1, 1, 0, 4)  # a JPEG inside
     Path("a.bmp").write_bytes(b"BM" + struct.pack("<I4xI", 70, 66) + head + bytes(4))
     with pytest.raises(UnreadableImage, match="variant of the format is not supported"):
         read("a.bmp")

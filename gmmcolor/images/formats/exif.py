@@ -27,5 +27,7 @@ def read_exif(source: bytes | BinaryIO | None) -> Exif:
             index = tags.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex)
             return found._replace(adobe_rgb=index == "R03")
         return found._replace(adobe_rgb=space == 2)
+    except MemoryError:
+        raise
     except Exception:  # unreadable EXIF must not lose the picture
         return found

@@ -1,6 +1,6 @@
 """PNG through libpng, which keeps all 16 bits and gets every kind of transparency right."""
 
-import struct
+import io
 import zlib
 from typing import BinaryIO
 
@@ -9,18 +9,22 @@ import numpy as np
 
 from gmmcolor.arrays import Array
 from gmmcolor.errors import UnreadableImage
+from gmmcolor.images.formats import Request, read_fields
 from gmmcolor.images.formats.exif import read_exif
 from gmmcolor.images.profiles import ColorTags
-from gmmcolor.images.raster import FIRST_FRAME_NOTE, TRUNCATED_REASON, Admit, Raster
+from gmmcolor.images.raster import FIRST_FRAME_NOTE, Raster
+from gmmcolor.images.reasons import TRUNCATED, unsupported
 
 MAX_PROFILE_BYTES = 1 << 24
 # Chunks that decide the samples. libpng gets only these, so no other can make it fail or warn.
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 
 
-def decode(file: BinaryIO, admit: Admit, indices: bool = False) -> Raster:
-    width, height, depth, color_type = struct.unpack(">16xIIBB", file.read(26))
-    admit(width, height)
+def decode(file: BinaryIO, request: Request) -> Raster:
+    first_chunk, width, height, depth, color_type = read_fields(file, ">12x4sIIBB")
+    if first_chunk == b"CgBI":
+        raise unsupported("Apple's CgBI, which Xcode makes of a PNG; use the original")
+    request.admit(width, height, decoder_bytes=8 if depth == 16 else 0)
     file.seek(0)
     chunks, pixel_data = _split(file.read())
     samples = np.atleast_3d(imagecodecs.png_decode(pixel_data))
@@ -31,11 +35,10 @@ def decode(file: BinaryIO, admit: Admit, indices: bool = False) -> Raster:
         raster.white = _white(samples, bits)
     if b"acTL" in chunks and int.from_bytes(chunks[b"acTL"][:4]) > 1:
         raster.notes.append(FIRST_FRAME_NOTE)
-    if indices and color_type == 3:
-        from gmmcolor.images.formats import pillow
+    if request.indices and color_type == 3:
+        from PIL.PngImagePlugin import PngImageFile
 
-        file.seek(0)
-        raster.indices = pillow.decode("Png", file, lambda *_: None).indices
+        raster.indices = np.asarray(PngImageFile(io.BytesIO(pixel_data)))
     return raster
 
 
@@ -46,7 +49,7 @@ def _split(data: bytes) -> tuple[dict[bytes, bytes], bytes]:
         length, kind = int.from_bytes(data[start : start + 4]), data[start + 4 : start + 8]
         end = start + 12 + length
         if end > len(data):
-            raise UnreadableImage(TRUNCATED_REASON)
+            raise UnreadableImage(TRUNCATED)
         if kind in _PIXEL_CHUNKS:
             kept.append(data[start:end])
         if kind != b"IDAT":
@@ -59,7 +62,7 @@ def _color_tags(chunks: dict[bytes, bytes], adobe_rgb: bool) -> ColorTags:
     """PNG ranks its own chunks: cICP, iCCP, sRGB, and last gAMA and cHRM."""
     if cicp := chunks.get(b"cICP"):
         if not cicp[3]:
-            raise UnreadableImage("narrow-range (video level) PNG is not supported")
+            raise unsupported("narrow-range (video level) PNG")
         return ColorTags(cicp=(cicp[0], cicp[1]))
     if named_profile := chunks.get(b"iCCP"):
         packed = named_profile.partition(b"\0")[2][1:]

@@ -1,7 +1,6 @@
 """The one seam for running work elsewhere: an ordered, bounded map over any Executor."""
 
 import logging
-import os
 import queue
 import re
 import threading
@@ -17,12 +16,6 @@ Result = TypeVar("Result")
 
 CONNECT_SECONDS = 3
 WORKER_SECONDS = 30
-
-
-def usable_cpus() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def ordered_map(
@@ -56,36 +49,6 @@ def ordered_map(
     finally:
         abandoned.set()
         room.release()
-
-
-class Budget:
-    """A quantity that threads share. A claim on more than all of it waits to be alone.
-
-    A thread that holds a claim gets further ones at once, or it could wait for itself.
-    """
-
-    def __init__(self, total: int) -> None:
-        self._total = self._free = total
-        self._changed = threading.Condition()
-        self._holders: set[int] = set()
-
-    @contextmanager
-    def claim(self, amount: int) -> Iterator[None]:
-        thread, amount = threading.get_ident(), min(amount, self._total)
-        if thread in self._holders:
-            yield
-            return
-        with self._changed:
-            self._changed.wait_for(lambda: self._free >= amount)
-            self._free -= amount
-            self._holders.add(thread)
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._free += amount
-                self._holders.remove(thread)
-                self._changed.notify_all()
 
 
 @contextmanager
