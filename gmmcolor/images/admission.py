@@ -12,7 +12,7 @@ MOST_BYTES = 220_000_000 * BYTES_PER_PIXEL  # a phone's largest photo, or 18 ord
 LARGE_PIXELS = 40_000_000
 
 # The other half is left for the program, its results and the fit.
-_IMAGES_IN_MEMORY = Budget(int(min(MOST_BYTES, usable_memory() / 2)))
+_IMAGES_IN_MEMORY = Budget(min(MOST_BYTES, usable_memory() // 2))
 
 
 class Admission(ExitStack):

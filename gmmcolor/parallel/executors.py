@@ -34,12 +34,14 @@ def ordered_map(
                 room.acquire()
                 if abandoned.is_set():
                     return
-                flight.put(executor.submit(function, item))
+                with _starting_threads():
+                    flight.put(executor.submit(function, item))
             flight.put(None)
         except BaseException as error:
             flight.put(error)
 
-    threading.Thread(target=feed, daemon=True).start()
+    with _starting_threads():
+        threading.Thread(target=feed, daemon=True).start()
     try:
         while (entry := flight.get()) is not None:
             if isinstance(entry, BaseException):
@@ -49,6 +51,18 @@ def ordered_map(
     finally:
         abandoned.set()
         room.release()
+
+
+@contextmanager
+def _starting_threads() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if "can't start new thread" not in str(error):
+            raise
+        raise GmmcolorError(
+            "not enough memory or processes are allowed for another thread; try fewer --jobs"
+        ) from error
 
 
 @contextmanager

@@ -8,31 +8,39 @@ from functools import cache
 from pathlib import Path
 
 PROCESS = Path("/proc/self")
+THREAD_BYTES = 128 << 20  # a stack, a heap of its own, and the blocks being worked on
 
 
 def usable_cpus() -> int:
-    limits = [os.cpu_count() or 1, *_cpu_quotas()]
+    """How many threads are worth running: no more than there is CPU time and memory for."""
+    limits = [os.cpu_count() or 1, *_cpu_quotas(), usable_memory() // THREAD_BYTES]
     if hasattr(os, "sched_getaffinity"):
         limits.append(len(os.sched_getaffinity(0)))
-    return min(limits)
+    return max(min(limits), 1)
 
 
-def usable_memory() -> float:
+def usable_memory() -> int:
     """In bytes: the least of the machine's memory, a container's limit, and `ulimit`."""
     if sys.platform == "win32":
-        return math.inf
+        return sys.maxsize
     import resource
 
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_memory_limits()]
     for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
         limits.append(resource.getrlimit(kind)[0])
-    for group in _control_groups("memory"):
-        for name in ("memory.max", "memory.high", "memory.limit_in_bytes"):
-            limits += _numbers(group / name)
-    return min((limit for limit in limits if limit > 0), default=math.inf)
+    return min((limit for limit in limits if limit > 0), default=sys.maxsize)
 
 
 @cache  # every call of a public function asks
+def _memory_limits() -> list[int]:
+    limits = []
+    for group in _control_groups("memory"):
+        for name in ("memory.max", "memory.high", "memory.limit_in_bytes"):
+            limits += _numbers(group / name)
+    return limits
+
+
+@cache
 def _cpu_quotas() -> list[int]:
     """Each limit on CPU time, as the number of CPUs that would use it up."""
     quotas = []
