@@ -1,5 +1,7 @@
 """Whole kinds of file, beyond the samples in `odd_images`."""
 
+import io
+import re
 import struct
 import zlib
 from pathlib import Path
@@ -10,16 +12,15 @@ import pytest
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageFile, ImageOps
 
 import gmmcolor
 from gmmcolor.errors import UnreadableImage
-from gmmcolor.images.reading import open_picture
+from tests.images.files import GRAY, RGB, SOFT, bmp, read, read_bytes, reason
 from tests.odd_images import (
     P3,
     encode,
     icc_profile,
-    picture,
     png16,
     png_chunk,
     rgb_profile,
@@ -28,14 +29,6 @@ from tests.odd_images import (
     u16,
 )
 from tests.synthetic import flat
-
-RGB = picture()
-GRAY = RGB[..., 1]
-
-
-def read(path):
-    with open_picture(str(path)) as found:
-        return np.asarray(found.upright()), found.mean_color(), found.notes
 
 
 def raw_png(width, height, depth, color_type, rows, *chunks):
@@ -78,11 +71,12 @@ def test_significant_bits_in_tiff(options):
     assert not notes
 
 
-def test_undeclared_twelve_bits_are_noted_and_the_mean_keeps_its_depth():
-    tifffile.imwrite("a.tif", np.full((4, 4), 300, np.uint16))
+@pytest.mark.parametrize(("level", "bits"), [(300, ["12"]), (16383, ["14"]), (16384, [])])
+def test_undeclared_depths_are_noted_and_the_mean_keeps_its_depth(level, bits):
+    tifffile.imwrite("a.tif", np.full((4, 4), level, np.uint16))
     _, mean, notes = read("a.tif")
-    assert np.allclose(mean, 300 / 65535)
-    assert "lowest 12" in notes[0]
+    assert np.allclose(mean, level / 65535)
+    assert re.findall(r"lowest (\d+) bits", " ".join(notes)) == bits
 
 
 @pytest.mark.parametrize(
@@ -240,7 +234,100 @@ def test_pnm_keeps_its_whole_depth(white):
 
 
 def test_an_unknown_variant_is_not_called_damaged():
-    head = struct.pack("<IiiHHI32x", 40, 2, 1, 1, 0, 4)  # a JPEG inside
-    Path("a.bmp").write_bytes(b"BM" + struct.pack("<I4xI", 70, 66) + head + bytes(4))
-    with pytest.raises(UnreadableImage, match="variant of the format is not supported"):
-        read("a.bmp")
+    jpeg_inside = bmp(2, 1, 0, encode(RGB, "JPEG"), compression=4)
+    assert "variant of the format is not supported" in reason(jpeg_inside)
+    plain = encode(RGB, "PNG")
+    assert "CgBI" in reason(plain[:8] + png_chunk(b"CgBI", b"\x50\0\x20\x06") + plain[8:])
+
+
+def test_a_name_does_not_make_a_file_raw():
+    Path("a.dng").write_bytes(encode(RGB, "PNG"))
+    assert np.array_equal(read("a.dng")[0], u8(RGB))
+    assert "camera RAW" in reason(encode(RGB, "TIFF"), "a.nef")
+    assert "camera RAW" in reason(b"FUJIFILMCCD-RAW ", "a.raf")
+
+
+@pytest.mark.parametrize(
+    ("bits", "masks", "pixels", "mean"),
+    [
+        (16, (0x7C00, 0x3E0, 0x1F, 0x8000), (0xFC00, 0x001F), (1, 0, 0)),
+        (16, (0x7C00, 0x3E0, 0x1F, 0x8000), (0x7C00, 0x001F), (0.5, 0, 0.5)),  # alpha left empty
+        (16, (0xF00, 0xF0, 0xF, 0xF000), (0xFF00, 0x500F), (0.75, 0, 0.25)),
+        (16, (0xF800, 0x7E0, 0x1F), (0xF800, 0x07E0), (0.5, 0.5, 0)),
+        (32, (0x3FF00000, 0xFFC00, 0x3FF), (0x3FF00000, 0x3FF), (0.5, 0, 0.5)),
+        (32, (0xFF0000, 0xFF00, 0xFF, 0xFF000000), (0xFFFF0000, 0xFF), (1, 0, 0)),
+    ],
+)
+def test_bmp_bit_masks(bits, masks, pixels, mean):
+    body = np.array(pixels, f"<u{bits // 8}").tobytes()
+    for height in (1, -1):
+        assert np.allclose(read_bytes(bmp(2, height, bits, body, 3, masks))[1], mean)
+
+
+@pytest.mark.parametrize(
+    ("bits", "compression", "grays", "body", "row"),
+    [
+        (8, 0, (0, 255), [0, 1, 1, 0], [0, 255, 255, 0]),
+        (4, 0, (0, 255), [0x01, 0x10, 0, 0], [0, 255, 255, 0]),
+        (4, 0, range(16), [0x01, 0xF2, 0, 0], [0, 1, 15, 2]),
+        (8, 1, (0, 255), [1, 0, 3, 1, 0, 1], [0, 255, 255, 255]),
+    ],
+)
+def test_bmp_gray_palettes(bits, compression, grays, body, row):
+    data = bmp(4, 1, bits, bytes(body), compression, grays=grays)
+    assert read_bytes(data)[0][0].tolist() == [[level] * 3 for level in row]
+
+
+def test_a_gif_shows_nothing_around_a_small_first_frame():
+    data = bytearray(encode(RGB, "GIF"))
+    frame = data.index(b"," + struct.pack("<4H", 0, 0, 96, 64))
+    data[6:10], data[frame + 1 : frame + 5] = struct.pack("<HH", 120, 80), struct.pack("<HH", 7, 5)
+    pixels, mean, _ = read_bytes(data)
+    assert pixels.shape == (80, 120, 4)
+    assert np.array_equal(pixels[5:69, 7:103, :3], u8(RGB))
+    assert np.allclose(mean, RGB.mean(axis=(0, 1)))
+
+
+def test_a_gif_has_a_profile_and_transparency():
+    image = Image.fromarray(u8(P3.from_srgb(RGB))).quantize(4)
+    image.save("a.gif", transparency=image.getpixel((0, 0)))
+    data, profile = Path("a.gif").read_bytes(), rgb_profile(P3)
+    pieces = [profile[start : start + 255] for start in range(0, len(profile), 255)]
+    block = b"!\xff\x0bICCRGBG1012" + b"".join(bytes([len(p)]) + p for p in [*pieces, b""])
+    mean = read_bytes(data.replace(b"!\xf9", block + b"!\xf9", 1))[1]
+    assert np.allclose(mean, RGB[SOFT == 1].mean(axis=0), atol=0.006)
+
+
+@pytest.mark.parametrize("kind", ["BMP", "PPM", "TIFF"])
+def test_zeros_at_the_end_of_an_uncompressed_file_are_noted(kind):
+    data = encode(RGB, kind)
+    assert not read_bytes(data)[2]
+    assert "all zero bytes" in read_bytes(data[:-1000] + bytes(1000))[2][0]
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "GIF", "BMP", "PPM", "WEBP"])
+def test_a_host_that_lets_pillow_pad_files_changes_nothing(photos, kind, monkeypatch):
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
+    data = encode(photos[2][:120, :160] / 255, kind)
+    cut = data[: len(data) // 2]
+    reason(cut)
+    if kind != "WEBP":  # which Pillow cannot even open
+        with pytest.raises(gmmcolor.GmmcolorError, match="no input could be read"):
+            gmmcolor.features(Image.open(io.BytesIO(cut)))
+    assert ImageFile.LOAD_TRUNCATED_IMAGES
+
+
+def test_that_host_does_not_get_damaged_files_read_either(monkeypatch):
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
+    jpeg = encode(RGB, "JPEG")
+    assert "damaged" in reason(jpeg.replace(b"\xff\xc4\x00\x1f\x00", b"\xff\xc4\x00\x1f\x0f"))
+    assert "truncated" in reason(bmp(4, 9, 8, bytes([4, 1, 0, 0]), 1, grays=(9, 99)))
+
+
+def test_decoders_print_nothing(shell):
+    raw_png(4, 1, 8, 0, bytes(range(50)))  # libpng warns of the spare data
+    Path("b.png").write_bytes(encode(RGB, "PNG")[:-16] + bytes(4) + png_chunk(b"IEND", b""))
+    tifffile.imwrite("c.tif", u8(RGB), extratags=[(42113, "s", 0, "none", True)])
+    done = shell("features", ".")
+    assert [row["path"] for row in done.rows] == ["a.png", "c.tif"]
+    assert [line.split(":")[0] for line in done.err.splitlines()] == ["skipped"]

@@ -119,7 +119,7 @@ def _samples(data: bytes, frame: Frame, reduction: int = 1) -> Image.Image | Arr
 
 def _with_end_marker(data: bytes, first_scan: int, frame: Frame) -> bytes:
     """Some phones leave it out of a whole picture. libjpeg would pad one that is not whole."""
-    scans = data[: _end_of_scans(data, first_scan, frame)]
+    scans = data[: _end_of_scans(data, first_scan, frame)].rstrip(b"\xff")
     if scans.endswith(bytes(8)):  # as an interrupted download leaves; the first may be real
         scans = scans[: len(scans.rstrip(b"\0")) + 1]
     # Only in a whole picture does nothing depend on what follows the last scan.
