@@ -37,7 +37,7 @@ class VideoFile:
             self.fps: Fraction | None = stream.average_rate or stream.guessed_rate
             self.pixel_aspect: Fraction | None = stream.sample_aspect_ratio
             self.count: int | None = stream.frames or None
-            if stream.width * stream.height > max_pixels:
+            if stream.codec_context.width * stream.codec_context.height > max_pixels:
                 raise GmmcolorError(
                     f"{path}: frames are over {max_pixels:,} pixels; see --max-pixels"
                 )
@@ -47,7 +47,8 @@ class VideoFile:
         reformatter = self._av.video.reformatter.VideoReformatter()
         period, damaged = 1 / float(self.fps or 25), False
         with self._opened() as (container, stream):
-            stream.thread_type, stream.thread_count = "AUTO", self._threads
+            codec = stream.codec_context
+            codec.thread_type, codec.thread_count = "AUTO", self._threads
             due = None  # when the next frame should be shown
             ends: dict[int, float] = defaultdict(float)  # of each stream's packets so far
             for packet in container.demux():

@@ -22,8 +22,9 @@ def clip(photos):
 def encode(path, frames, codec="libx264", container=None):
     with av.open(path, "w", options=container or {}) as file:
         stream = file.add_stream(codec, 10)
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        settings = stream.codec_context
+        settings.height, settings.width = frames[0].shape[:2]
+        settings.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         for pixels in frames:
             file.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         file.mux(stream.encode())
