@@ -3,8 +3,9 @@
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
 from typing import BinaryIO
 
@@ -43,7 +44,8 @@ IMAGE_SUFFIXES = tuple(f".{suffix}" for suffix in (*_READABLE.split(), *_REFUSED
 
 # The first bytes choose a module of `formats`, whatever the name says. No other is ever tried.
 _SIGNATURES = re.compile(
-    rb"(?P<jpeg>\xff\xd8\xff)|(?P<png>\x89PNG\r\n\x1a\n)|(?P<gif>GIF8[79]a)|(?P<bmp>BM)"
+    rb"(?P<jpeg>\xff\xd8\xff)|(?P<png>\x89PNG\r\n\x1a\n)|(?P<gif>GIF8[79]a)"
+    rb"|(?P<bmp>BM.{12}[\x0c-\x7c]\0\0\0)"
     rb"|(?P<webp>RIFF....WEBP)|(?P<pnm>P[1-6]\s)|(?P<raw>II\*\0....CR\x02\0|....ftypcrx )"
     rb"|(?P<tiff>II[*+]\0|MM\0[*+])|(?P<avif>....ftyp(?:....){0,8}?avi[fs])"
     rb"|(?P<heif>....ftyp(?:hei[cxms]|hev[cx]|m[is]f1))|(?P<jpeg_xl>\xff\x0a|\0\0\0\x0cJXL )"
@@ -119,12 +121,17 @@ def _format_of(file: BinaryIO) -> str | None:
     return signature.lastgroup if signature else None
 
 
+@cache
+def _decoder(name: str) -> Callable[[BinaryIO, Request], Raster]:
+    return import_module(f"gmmcolor.images.formats.{name}").decode
+
+
 def _decode_file(file: BinaryIO, suffix: str, request: Request) -> Raster:
     name = _format_of(file)
     if name == "raw" or (name == "tiff" and suffix in _RAW.split()):  # most RAW is TIFF outside
         raise UnreadableImage(reasons.RAW)
     if name:
-        return import_module(f"gmmcolor.images.formats.{name}").decode(file, request)
+        return _decoder(name)(file, request)
     if not file.read(1):
         raise UnreadableImage("the file is empty")
     if suffix in _HINTS:

@@ -23,7 +23,7 @@ _LACKS_SUPPORT = re.compile(
     r"|dtype mismatch",
     re.IGNORECASE,
 )
-_LACKS_DATA = re.compile(r"not enough image data|NEED_MORE_INPUT")
+_LACKS_DATA = re.compile(r"not enough image data|is truncated|NEED_MORE_INPUT")
 _PROCESS_FAULTS = (errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 
 # With no handler at all, Python would print what these libraries log.

@@ -236,6 +236,7 @@ def test_pnm_keeps_its_whole_depth(white):
 def test_an_unknown_variant_is_not_called_damaged():
     jpeg_inside = bmp(2, 1, 0, encode(RGB, "JPEG"), compression=4)
     assert "variant of the format is not supported" in reason(jpeg_inside)
+    assert "a side of more" in reason(encode(np.zeros((1, 1_000_001)), "PNG"))
     plain = encode(RGB, "PNG")
     assert "CgBI" in reason(plain[:8] + png_chunk(b"CgBI", b"\x50\0\x20\x06") + plain[8:])
 

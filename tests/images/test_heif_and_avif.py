@@ -111,3 +111,9 @@ def test_an_avif_whose_alpha_has_no_size(orientation):
 
 def test_padding_is_not_an_interrupted_download():
     assert levels_off(read_bytes(avif(RGB) + box(b"free", bytes(1000)))[0], RGB) < 1.5
+
+
+def test_unreadable_exif_keeps_an_avif():
+    exif = Image.Exif()
+    exif[0x010F] = "maker"
+    assert levels_off(read_bytes(avif(RGB, exif=exif).replace(b"MM\0*", b"none"))[0], RGB) < 1.5

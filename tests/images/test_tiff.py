@@ -53,8 +53,9 @@ def test_no_data_is_still_a_label_in_a_mask():
 def test_a_mask_page_is_transparency():
     with tifffile.TiffWriter("a.tif") as tiff:
         tiff.write(u8(RGB), compression="zlib")
+        for step in (2, 4, 8):
+            tiff.write(u8(RGB[::step, ::step]), subfiletype=1)
         tiff.write(VALID, subfiletype=4, photometric="mask", compression="zlib")
-        tiff.write(u8(RGB[::2, ::2]), subfiletype=1)
     _, mean, notes = read("a.tif")
     assert np.allclose(mean, MEAN_OF_VALID)
     assert not notes
@@ -119,3 +120,9 @@ def test_tiles_have_a_limit():
     assert np.array_equal(read("a.tif")[0][..., 0], u8(GRAY))
     data = Path("a.tif").read_bytes().replace(struct.pack("<II", 1, 4096), b"\1\0\0\0\0\0\1\0")
     assert "tiles of 65536 x 65536 pixels are over the limit" in reason(data)
+
+
+def test_a_width_that_is_no_whole_number_gets_a_reason():
+    tifffile.imwrite("a.tif", u8(GRAY))
+    as_long, as_float = struct.pack("<HHII", 256, 4, 1, 96), struct.pack("<HHIf", 256, 11, 1, 96.5)
+    assert "damaged" in reason(Path("a.tif").read_bytes().replace(as_long, as_float))

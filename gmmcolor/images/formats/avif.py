@@ -33,7 +33,7 @@ def decode(file: BinaryIO, request: Request) -> Raster:
     data = file.read()
     try:
         image = AvifImageFile(io.BytesIO(data))
-    except (SyntaxError, ValueError):
+    except (SyntaxError, ValueError, RuntimeError):
         raster = _decode_leniently(data, item)
     else:
         request.admit(*image.size)
@@ -50,13 +50,14 @@ def decode(file: BinaryIO, request: Request) -> Raster:
 
 
 def _decode_leniently(data: bytes, item: PrimaryItem) -> Raster:
-    """Older encoders give an alpha channel no size. Browsers accept that, and Pillow does not."""
+    """What browsers accept and Pillow does not: an alpha channel with no size, or bad EXIF."""
     from imagecodecs import avif_decode
 
     # It would decode every frame, and some versions crash if they are asked for one.
     if any(box.kind == b"moov" for box in boxes(io.BytesIO(data))):
         raise unsupported("an AVIF sequence that libavif does not accept")
-    samples = np.atleast_3d(avif_decode(data))
+    without_exif = data.replace(b"\0\0Exif", b"\0\0none", 1)  # the type in the list of items
+    samples = np.atleast_3d(avif_decode(without_exif))
     setup = item.get(b"av1C", of_tiles=True) or bytes(3)
     depth = 12 if setup[2] & 0x20 else 10 if setup[2] & 0x40 else 8
     mirror, turns = item.get(b"imir"), item.get(b"irot") or b"\0"

@@ -4,12 +4,13 @@ import io
 from typing import BinaryIO
 
 import numpy as np
+from PIL import ImageFile
 from PIL.GifImagePlugin import GifImageFile
 
 from gmmcolor.images.formats import Request, read_fields
 from gmmcolor.images.formats.pillow import decode_pixels, from_image
 from gmmcolor.images.profiles import ColorTags
-from gmmcolor.images.raster import FIRST_FRAME_NOTE, Raster
+from gmmcolor.images.raster import Raster
 
 _PROFILE_BLOCK = b"!\xff\x0bICCRGBG1012"
 
@@ -19,27 +20,22 @@ def decode(file: BinaryIO, request: Request) -> Raster:
     if width and height:  # some writers leave the size to the first frame
         request.admit(width, height)
     file.seek(0)
-    header = GifImageFile(file)
-    request.admit(*header.size)
-    codec, box, start, arguments = header.tile[0]
-    assert box
-    left, top, right, bottom = box
-    file.seek(0)
     data = file.read()
+    image = GifImageFile(io.BytesIO(data))
+    request.admit(*image.size)
+    codec, box, start, arguments = image.tile[0]
+    left, top, right, bottom = box or (0, 0, *image.size)
+    frame_size = (right - left, bottom - top)
+    if ImageFile.LOAD_TRUNCATED_IMAGES:  # then `load` would hide what this finds
+        decode_pixels("P", frame_size, data[start:], codec, arguments)
+    image.load()
 
-    mode = "P" if header.palette else "L"
-    frame = decode_pixels(mode, (right - left, bottom - top), data[start:], codec, arguments)
-    if header.palette:
-        frame.putpalette(header.palette)
-    frame.info = header.info
-    raster = from_image(frame.crop((-left, -top, header.width - left, header.height - top)))
+    raster = from_image(image)
     raster.tags = ColorTags(_profile(data, start))
-    if frame.size != header.size:  # viewers show nothing around a smaller frame
-        raster.missing = np.ones((header.height, header.width), bool)
-        raster.missing[top:bottom, left:right] = False
+    if frame_size != image.size:  # viewers show nothing around a smaller frame
         raster.samples = np.atleast_3d(np.array(raster.samples))
-    if header.is_animated:
-        raster.notes.append(FIRST_FRAME_NOTE)
+        raster.missing = np.ones((image.height, image.width), bool)
+        raster.missing[top:bottom, left:right] = False
     return raster
 
 

@@ -58,7 +58,7 @@ def decode(file: BinaryIO, request: Request) -> Raster:
         _MODELS[frame.channels],
         ColorTags(_profile(segments), adobe_rgb=exif.adobe_rgb),
         exif.orientation,
-        white=None if frame.bits == 16 else (1 << frame.bits) - 1,
+        white=None if frame.bits in (8, 16) else (1 << frame.bits) - 1,
         unreduced=(frame.width, frame.height),
     )
 

@@ -1,6 +1,7 @@
 """PNG through libpng, which keeps all 16 bits and gets every kind of transparency right."""
 
 import io
+import struct
 import zlib
 from typing import BinaryIO
 
@@ -15,6 +16,7 @@ from gmmcolor.images.profiles import ColorTags
 from gmmcolor.images.raster import FIRST_FRAME_NOTE, Raster
 from gmmcolor.images.reasons import TRUNCATED, unsupported
 
+MAX_SIDE = 1_000_000  # libpng's own limit
 MAX_PROFILE_BYTES = 1 << 24
 # Chunks that decide the samples. libpng gets only these, so no other can make it fail or warn.
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
@@ -25,6 +27,8 @@ def decode(file: BinaryIO, request: Request) -> Raster:
     if first_chunk == b"CgBI":
         raise unsupported("Apple's CgBI, which Xcode makes of a PNG; use the original")
     request.admit(width, height, decoder_bytes=8 if depth == 16 else 0)
+    if max(width, height) > MAX_SIDE:
+        raise unsupported(f"a PNG with a side of more than {MAX_SIDE:,} pixels")
     file.seek(0)
     chunks, pixel_data = _split(file.read())
     samples = np.atleast_3d(imagecodecs.png_decode(pixel_data))
@@ -73,7 +77,9 @@ def _color_tags(chunks: dict[bytes, bytes], adobe_rgb: bool) -> ColorTags:
     if b"sRGB" in chunks:
         return ColorTags()
     gamma = int.from_bytes(chunks.get(b"gAMA", b""))
-    points = tuple((np.frombuffer(chunks.get(b"cHRM", b""), ">u4") / 100_000).tolist())
+    points = tuple(
+        value / 100_000 for (value,) in struct.iter_unpack(">I", chunks.get(b"cHRM", b""))
+    )
     return ColorTags(
         adobe_rgb=adobe_rgb,
         gamma=100_000 / gamma if gamma else None,

@@ -2,7 +2,7 @@
 
 import math
 import re
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -20,7 +20,6 @@ from gmmcolor.images.reasons import RAW, STACK, TRUNCATED, unsupported
 
 MAX_TILE_SIDE = 4096  # a tile is decoded whole, however little of it the image uses
 MAX_SAMPLES = 64  # for each pixel
-NEARBY_PAGES = 2  # after the image; looked at for its mask, and for further images
 
 _MODELS = {
     PHOTOMETRIC.MINISWHITE: "gray",
@@ -38,11 +37,12 @@ _SENSOR_DATA = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
 def decode(file: BinaryIO, request: Request) -> Raster:
     with tifffile.TiffFile(file) as tiff:
         page = _main_page(tiff)
-        pixel_bytes = page.samplesperpixel * -(-int(np.max(page.bitspersample)) // 8)
-        request.admit(page.imagewidth, page.imagelength * page.imagedepth, pixel_bytes)
+        pixel_bytes = math.ceil(page.samplesperpixel * np.max(page.bitspersample) / 8)
+        width, height, depth = map(int, (page.imagewidth, page.imagelength, page.imagedepth))
+        request.admit(width, height * depth, pixel_bytes)
         model, alpha = _model(tiff, page)
         stored = _samples(tiff, page)
-        others = _nearby_pages(tiff, page)
+        others = _companions(tiff, page)
         file.seek(0)
         raster = Raster(
             stored[..., : CHANNELS[model] + (alpha is not None)],
@@ -80,10 +80,14 @@ def _pages_below(page: Any) -> list[Any]:
     return [other.aspage() for other in page.pages] if page.subifds else []
 
 
-def _nearby_pages(tiff: tifffile.TiffFile, page: Any) -> list[Any]:
-    start = page.treeindex[0] + 1
-    later = [other.aspage() for other in tiff.pages[start : start + NEARBY_PAGES]]
-    return later + _pages_below(page)
+def _companions(tiff: tifffile.TiffFile, page: Any) -> list[Any]:
+    """The image's masks and overviews, and the next image if there is one."""
+    found = _pages_below(page)
+    for later in islice(tiff.pages, page.treeindex[0] + 1, None):
+        found.append(later.aspage())
+        if _is_image(found[-1]):
+            break
+    return found
 
 
 def _is_image(page: Any) -> bool:
