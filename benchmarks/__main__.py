@@ -12,6 +12,7 @@ SUITES = (
     "fitting",
     "reading",
     "choosing",
+    "clusters",
     "seeing",
     "labeling",
     "batch",

@@ -7,7 +7,6 @@ from sklearn.mixture import GaussianMixture
 import gmmcolor
 from benchmarks.peers import pixels_of
 from benchmarks.timing import costs, faster, files_in, ours, race, race_calls, row
-from tests.synthetic import planted_mixture
 
 MCLUST = [
     ("faithful", "full", 2, -1130.264),
@@ -25,9 +24,6 @@ def run(data, scratch):
         row(f"{name}, {shape}, K = {k}", f"{fit.n * fit.mean_log_likelihood:.3f}", published)
     for name in ("faithful", "iris"):
         row(f"-k auto, {name}", len(gmmcolor.fit(data / "tables" / f"{name}.csv").model.names))
-    trials = [(seed, k) for seed in range(10) for k in range(2, 9)]
-    hits = sum(len(gmmcolor.fit(planted_mixture(s, k)[0]).model.names) == k for s, k in trials)
-    row("-k auto finds the planted K", f"{hits} of {len(trials)}")
     photos = files_in(data / "kodak") + files_in(data / "camera")
     sizes = [len(gmmcolor.fit(path, features="pixels").model.names) for path in photos]
     row("-k auto, pixels of each of 20 photos", sorted(sizes))

@@ -1,5 +1,6 @@
 """Feature files: one .npz of plain arrays, with no pickle."""
 
+import math
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -78,13 +79,24 @@ def _read_texts(archive: zipfile.ZipFile, name: str) -> list[str]:
         return texts
 
 
+def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
+    """Its size is checked first, so that running out of memory is never the file's fault."""
+    with archive.open(f"{name}.npy") as member:
+        np.lib.format.read_magic(member)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        if math.prod(shape) * dtype.itemsize > archive.getinfo(f"{name}.npy").file_size:
+            raise ValueError(f"its array {name} is cut short")
+        member.seek(0)
+        return np.lib.format.read_array(member, allow_pickle=False)
+
+
 def _texts_per_block(dtype: np.dtype[Any]) -> int:
     return max(1, TEXT_BLOCK_BYTES // dtype.itemsize)
 
 
 def read_header(path: str) -> Header:
-    with _opened(path) as arrays:
-        text = str(arrays["header"]).encode()
+    with _opened(path) as archive:
+        text = str(_read_array(archive, "header")).encode()
         check_version(text, FORMAT, FORMAT_VERSION)
         header = msgspec.json.decode(text, type=Header)
         if header.features.kind not in FEATURE_KINDS:
@@ -95,13 +107,13 @@ def read_header(path: str) -> Header:
 
 
 def read_features(path: str, recipe: Recipe) -> tuple[list[str], list[str | None], Features]:
-    with _opened(path) as arrays:
-        paths, labels = (_read_texts(arrays.zip, name) for name in ("paths", "labels"))
-        values = arrays["values"]
+    with _opened(path) as archive:
+        paths, labels = (_read_texts(archive, name) for name in ("paths", "labels"))
+        values = _read_array(archive, "values")
         if values.dtype != feature_dtype(recipe):
             raise ValueError(f"values of type {values.dtype}")
         if recipe.kind in ("pixels", "shares"):
-            values = _split_tables(values, arrays["ends"])
+            values = _split_tables(values, _read_array(archive, "ends"))
         elif recipe.kind == "mean" and not (values.shape[1:] == (3,) and _within(values, 0, 1)):
             raise ValueError("mean colors that are not sRGB")
         if not len(paths) == len(labels) == len(values):
@@ -123,10 +135,10 @@ def _within(values: Array, low: float, high: float) -> bool:
 
 
 @contextmanager
-def _opened(path: str) -> Iterator[Any]:
-    faults = (ValueError, KeyError, TypeError, EOFError, MemoryError, zipfile.error, zlib.error)
+def _opened(path: str) -> Iterator[zipfile.ZipFile]:
+    faults = (ValueError, KeyError, TypeError, EOFError, zipfile.error, zlib.error)
     try:
-        with np.lib.npyio.NpzFile(path, allow_pickle=False) as arrays:  # type: ignore[arg-type]
-            yield arrays
+        with zipfile.ZipFile(path) as archive:
+            yield archive
     except faults as error:
         raise GmmcolorError(f"{path} is not a usable gmmcolor feature file: {error}") from None

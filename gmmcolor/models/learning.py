@@ -14,6 +14,8 @@ from gmmcolor.models.context import Context
 from gmmcolor.models.density import Density, Fitted
 from gmmcolor.models.gaussian.selection import MixtureChooser
 from gmmcolor.models.isolation import Isolation
+from gmmcolor.models.layout.geometry import Geometry
+from gmmcolor.models.layout.limits import allowed_counts
 from gmmcolor.settings import (
     COVARIANCES,
     ClusterCounts,
@@ -68,6 +70,15 @@ def settle_options(recipe: Recipe, options: ModelOptions) -> ModelOptions:
     if recipe.kind == "shares":
         return replace(options, min_sd=SHARES_FLOOR)
     return replace(options, min_sd=FLOORS[recipe.kind] * BLACK_TO_WHITE[recipe.space])
+
+
+def settle_counts(recipe: Recipe, options: ModelOptions, counts: ClusterCounts) -> ClusterCounts:
+    """Refuse a low-rank model that is too large, before anything is read."""
+    if not is_low_rank(recipe, options):
+        return counts
+    dimensions = 3 * recipe.size**2 or len(recipe.columns)
+    geometry = Geometry(dimensions, recipe.size, options.shift, options.flip, options.rotate)
+    return allowed_counts(geometry, options.rank, counts)
 
 
 def color_points(table: Array, space: str) -> Points:

@@ -13,7 +13,13 @@ from gmmcolor.files.model_file import model_file, write_model
 from gmmcolor.files.table import Result, Table
 from gmmcolor.files.table_writing import table_format
 from gmmcolor.models.layout.mixture import LayoutMixture
-from gmmcolor.models.learning import ASSUMPTIONS, fit_from, learn_isolation, make_fitter
+from gmmcolor.models.learning import (
+    ASSUMPTIONS,
+    fit_from,
+    learn_isolation,
+    make_fitter,
+    settle_counts,
+)
 from gmmcolor.models.model import Model
 from gmmcolor.models.naming import describe_clusters
 from gmmcolor.models.shares import learn_vocabulary
@@ -71,6 +77,8 @@ def fit(
         recipe = choose_recipe(run.options, given, start.recipe if start else None)
         inherited = _inherited(start, k, run.options) if start else {}
         settings = choose_model_options(run.options | inherited, recipe)
+        if start is None:
+            counts = settle_counts(recipe, settings, counts)
         files = table_files(form, "components", "assignments", "selection")
         if isinstance(init, str | os.PathLike) and output is not None:
             _require_another_folder(model_file(init), Path(output))

@@ -9,6 +9,7 @@ from gmmcolor.files.table import Result, Table
 from gmmcolor.files.table_writing import table_format
 from gmmcolor.models.classifier import Trainer, layout_floor
 from gmmcolor.models.examples import ColorExamples, Examples, RowExamples
+from gmmcolor.models.learning import settle_counts
 from gmmcolor.models.model import Model
 from gmmcolor.models.shares import learn_vocabulary
 from gmmcolor.settings import (
@@ -65,6 +66,7 @@ def train(
         implied = {} if masks is None else {"features": "pixels"}
         recipe = choose_recipe(implied | run.options, given)
         settings = choose_model_options(run.options, recipe)
+        counts = settle_counts(recipe, settings, counts)
         folder = run.output(output, "train", ["model.json", *table_files(form)])
 
         labeled = gather_examples(run, given, recipe, masks, classes)

@@ -105,3 +105,18 @@ def test_auto_finds_the_number_of_layouts(photos):
 def test_senseless_settings_are_refused_with_the_reason(samples, options, reason):
     with pytest.raises(gmmcolor.UsageError, match=reason):
         gmmcolor.fit(samples, 2, **options)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"size": 256, "shift": 128},
+        {"size": 200, "flip": True, "rotate": True},
+        {"size": 32, "shift": 16, "rank": 254},
+        {"size": 256, "k": 200},
+    ],
+)
+@pytest.mark.parametrize("command", [gmmcolor.fit, gmmcolor.train])
+def test_a_model_that_is_too_large_is_refused_before_any_image_is_read(command, options, tmp_path):
+    with pytest.raises(gmmcolor.UsageError, match="lower"):
+        command(tmp_path, features="layout", **options)  # reading would find no images

@@ -12,6 +12,7 @@ from gmmcolor.models.gaussian.search import SPLITS
 from gmmcolor.models.gaussian.starts import kmeans_starts
 
 SCORED_POINTS = 10_000  # at least, of a large set
+TOL_SLACK = 20  # times the tolerance; any rougher, and BIC is off by more than K changes it
 PATIENCE = 4  # values of K past the best on the way up, and at least two tries
 PATIENCE_DOWN = 2
 STRIDE_EVERY = 8  # K grows by one more at a time for each this many, so that time stays low
@@ -45,6 +46,7 @@ class Growth:
         self._fitter, assumed = fitter, fitter.assumptions
         enough = min(SCORED_POINTS, fitter.distinct)
         self.sample = next(each for each in fitter.samples(1) if len(each.points) >= enough)
+        self._search = replace(fitter.search, tol=TOL_SLACK * fitter.tol)
         self.counted = min(self.sample.points.total, assumed.effective_size, assumed.choosing_size)
 
     def every_k(self, shape: str, counts: range) -> list[CandidateFit]:
@@ -79,7 +81,7 @@ class Growth:
     def settled(self, like: MixtureProblem, starts: list[Floats]) -> CandidateFit:
         """The best of these starts, after a race under the prior that the first suggests."""
         problem = replace(like, sample=self._fitter.samples(len(starts[0]))[0]).around(starts[0])
-        return self.scored(problem, self._fitter.search.race(problem, starts)[0])
+        return self.scored(problem, self._search.race(problem, starts)[0])
 
     def scored(self, problem: MixtureProblem, fit: Fit[Floats]) -> CandidateFit:
         on_sample = fit

@@ -12,8 +12,8 @@ from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.gaussian.valleys import Valley, weakest_valley
 from gmmcolor.settings import ClusterCounts
 
-# Photos are a continuum if one cluster holds more than this share, or a valley has fewer nats.
-CONTINUUM_SHARE, CLEAR_VALLEY = 0.8, 25
+# Photos are a continuum if one cluster holds more than this share, or that share is in doubt.
+CONTINUUM_SHARE, DOUBTFUL_SHARE = 0.8, 0.001
 
 
 class MixtureChooser(MixtureFitter):
@@ -101,10 +101,10 @@ class _Selection:
         return candidate in self._valleys and self._valleys[candidate].evidence <= 0
 
     def _is_continuum(self, best: CandidateFit) -> bool:
-        mass = best.fit.parameters[:, 0]
-        return (
-            self._valleys[best].evidence < CLEAR_VALLEY or mass.max() > CONTINUUM_SHARE * mass.sum()
-        )
+        points, mass = best.problem.sample.points, best.fit.parameters[:, 0]
+        doubts = 1 - best.problem.responsibilities(best.fit.parameters).max(axis=0)
+        touching = doubts @ points.weights > DOUBTFUL_SHARE * points.total
+        return self._is_refuted(best) or touching or mass.max() > CONTINUUM_SHARE * points.total
 
     def _merged(self, candidate: CandidateFit) -> CandidateFit:
         moments, pair = candidate.fit.following, list(self._valleys[candidate].pair)

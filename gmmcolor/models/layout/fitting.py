@@ -17,14 +17,13 @@ from gmmcolor.models.layout.problem import LayoutProblem, frame_problem
 from gmmcolor.models.layout.steps import maximize
 from gmmcolor.models.layout.twins import has_twins
 from gmmcolor.models.scale import Scale
-from gmmcolor.settings import MAX_K, ClusterCounts, ModelOptions, require
+from gmmcolor.settings import ClusterCounts, ModelOptions
 
 STARTS = 4
 TOL_PER_VALUE = 1e-6
 START_ROWS = 600  # starts are compared on about this many rows
 PATIENCE = 2  # `auto` stops after this many worse models in a row; each is costly
 FOLDS = 4
-MAX_CANVAS_NUMBERS = 12_000_000  # about what a model file can hold
 
 
 class LayoutFitter:
@@ -40,10 +39,6 @@ class LayoutFitter:
         context: Context,
     ) -> None:
         dimensions = rows.shape[1]
-        require(
-            options.rank < min(dimensions, MAX_K + 1),
-            f"--rank must be below the number of values in a row ({dimensions}), at most {MAX_K}",
-        )
         rows, weights = _distinct_rows(rows, weights)
         self.options, self.distinct = options, len(rows)
         self.tol = TOL_PER_VALUE * dimensions if options.tol is None else options.tol
@@ -75,10 +70,6 @@ class LayoutFitter:
     def _search(self, k: int) -> tuple[LayoutProblem, Fit[LayoutMixture]]:
         problem, options = replace(self.problem, k=k), self.options
         geometry = problem.geometry
-        require(
-            problem.k * (2 + problem.rank) * geometry.canvas_length <= MAX_CANVAS_NUMBERS,
-            f"the model would be over {MAX_CANVAS_NUMBERS:,} numbers; lower -k, --size or --rank",
-        )
         one_optimum = problem.k == 1 and geometry.span * len(geometry.poses) == 1
         stages, size = [problem], max(START_ROWS, 40 * problem.k)
         if self.distinct > 2 * size and (geometry.side or not one_optimum):
