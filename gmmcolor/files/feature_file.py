@@ -109,7 +109,7 @@ def read_header(path: str) -> Header:
 def read_features(path: str, recipe: Recipe) -> tuple[list[str], list[str | None], Features]:
     with _opened(path) as archive:
         paths, labels = (_read_texts(archive, name) for name in ("paths", "labels"))
-        values = _read_array(archive, "values")
+        values: Any = _read_array(archive, "values")
         if values.dtype != feature_dtype(recipe):
             raise ValueError(f"values of type {values.dtype}")
         if recipe.kind in ("pixels", "shares"):
