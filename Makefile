@@ -3,7 +3,7 @@ BIN := .venv/bin
 NEWEST := .venv/newest
 DEPRECATIONS := DeprecationWarning PendingDeprecationWarning FutureWarning
 
-.PHONY: demo test test-newest lint wheel-test bench samples
+.PHONY: demo test test-newest lint wheel-test bench samples reference
 
 demo: .venv/made-base
 	$(BIN)/gmmcolor fit sample_images/ -k 3 --report
@@ -33,6 +33,9 @@ bench: .venv/made-bench
 
 samples: .venv/made-base
 	$(BIN)/python scripts/draw_samples.py sample_images
+
+reference: .venv/made-base
+	$(BIN)/python scripts/write_reference.py > docs/reference.md
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -13,21 +13,20 @@ from gmmcolor.settings import VERSION, Listener
 
 if TYPE_CHECKING:
     from gmmcolor import video
-    from gmmcolor.files.model_file import load
+    from gmmcolor.api.align import align
+    from gmmcolor.api.assign import assign
+    from gmmcolor.api.cache import cache
+    from gmmcolor.api.evaluate import evaluate
+    from gmmcolor.api.features import features
+    from gmmcolor.api.fit import fit
+    from gmmcolor.api.palette import palette
+    from gmmcolor.api.report import report
+    from gmmcolor.api.segment import segment
+    from gmmcolor.api.sort import sort
+    from gmmcolor.api.train import train
     from gmmcolor.files.table import Table
+    from gmmcolor.model import Model, load
     from gmmcolor.models.gaussian.mixture import Mixture
-    from gmmcolor.models.model import Model
-    from gmmcolor.workflows.align import align
-    from gmmcolor.workflows.assign import assign
-    from gmmcolor.workflows.cache import cache
-    from gmmcolor.workflows.evaluate import evaluate
-    from gmmcolor.workflows.features import features
-    from gmmcolor.workflows.fit import fit
-    from gmmcolor.workflows.palette import palette
-    from gmmcolor.workflows.report import report
-    from gmmcolor.workflows.segment import segment
-    from gmmcolor.workflows.sort import sort
-    from gmmcolor.workflows.train import train
 
 __version__ = VERSION
 __all__ = [
@@ -54,9 +53,9 @@ __all__ = [
 
 _HOMES = {
     "Mixture": "models.gaussian.mixture",
-    "Model": "models.model",
+    "Model": "model",
     "Table": "files.table",
-    "load": "files.model_file",
+    "load": "model",
 }
 
 
@@ -66,7 +65,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'gmmcolor' has no attribute {name!r}")
     if name == "video":
         return import_module("gmmcolor.video")
-    return getattr(import_module(f"gmmcolor.{_HOMES.get(name, f'workflows.{name}')}"), name)
+    return getattr(import_module(f"gmmcolor.{_HOMES.get(name, f'api.{name}')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,5 +1,8 @@
 """The errors that gmmcolor raises on purpose. Each message is one line for the user."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class GmmcolorError(Exception):
     """The job could not be done."""
@@ -28,3 +31,16 @@ def missing_extra(extra: str, need: str) -> GmmcolorError:
     return GmmcolorError(
         f'{need} needs the {extra} extra: in the gmmcolor folder, run pip install ".[{extra}]"'
     )
+
+
+@contextmanager
+def system_errors() -> Iterator[None]:
+    """Turn an OSError into one line that names its file."""
+    try:
+        yield
+    except BrokenPipeError:  # from the caller's own printing
+        raise
+    except OSError as error:
+        name = error.filename2 or error.filename
+        reason = error.strerror or str(error)
+        raise GmmcolorError(f"{name}: {reason}" if name else reason) from error

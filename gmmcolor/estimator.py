@@ -15,13 +15,20 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from gmmcolor.arrays import Array, Floats, Ints
 from gmmcolor.em.covariance import parameter_count
 from gmmcolor.em.points import merge_points
+from gmmcolor.kinds.table import PlainTable
 from gmmcolor.models.assumptions import Assumptions
 from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.gaussian.search import STARTS
 from gmmcolor.models.gaussian.selection import MixtureChooser
-from gmmcolor.models.learning import ASSUMPTIONS
-from gmmcolor.settings import DEFAULT_PRIOR, MAX_STARTS, ModelOptions, cluster_counts, require
-from gmmcolor.workflows.run import Run
+from gmmcolor.runtime.run import Run
+from gmmcolor.settings import (
+    DEFAULT_PRIOR,
+    MAX_STARTS,
+    ModelOptions,
+    RunOptions,
+    cluster_counts,
+    require,
+)
 
 SEARCH_STEPS = 20  # with a lower max_iter there is no room to search, and the steps are the point
 WIDE = 48  # columns; with more, scikit-learn's own arithmetic is the quicker
@@ -109,8 +116,8 @@ class GaussianMixture(sklearn_mixture.GaussianMixture):  # type: ignore[misc]
         if self._is_wide and sample_weight is None and not self._asks_for_more:
             super().fit_predict(X)
             return self
-        with Run({}) as run:
-            assumed = ASSUMPTIONS["table"] if self._chooses else Assumptions(same_units=False)
+        with Run(RunOptions()) as run:
+            assumed = PlainTable.assumptions if self._chooses else Assumptions(same_units=False)
             fitter = MixtureChooser(
                 merge_points(rows, weights), self._options, assumed, run.context
             )

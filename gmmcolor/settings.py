@@ -1,16 +1,20 @@
 """Options, their defaults and their limits. Standard library only, so --help needs no NumPy."""
 
+import os
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral
-from typing import TypedDict
+from typing import Any, TypeVar
 
 from gmmcolor.errors import UsageError
 
 VERSION = "0.1.0"
 
-FEATURE_KINDS = ("mean", "pixels", "shares", "layout")
+PathName = str | os.PathLike[str]
+Names = str | Iterable[str] | None
+T = TypeVar("T")
+
 SPACES = ("rgb", "lab", "oklab")
 COVARIANCES = ("full", "diag", "tied", "spherical")
 NOISES = ("diagonal", "isotropic")
@@ -19,16 +23,16 @@ PALETTE_FORMATS = ("css", "gpl")
 PLOT_FORMATS = ("svg", "png")
 SORT_MODES = ("copy", "symlink", "hardlink")
 PRIORS = ("data", "equal")
+DECIMAL_MARKS = ("point", "comma")
 
 DEFAULT_OUTPUT = "gmmcolor-out"
 DEFAULT_PRIOR = 3.0
-DEFAULT_THUMBNAIL = 32
+DEFAULT_MAX_ITER = 500
 DEFAULT_MAX_PIXELS = 500_000_000
 NO_CLASS = 255  # in a label image
 MAX_K = 254  # so that a label, and the marks for none and unknown, fit a byte
 MAX_COMPONENTS = 4096  # over all the classes of a classifier
 MAX_COLUMNS = 512  # for whole covariance matrices; low-rank models have no such limit
-MAX_THUMBNAIL = 256
 MAX_STARTS = 1000
 
 
@@ -46,14 +50,14 @@ def require_whole(option: str, value: object, least: int) -> None:
     require(fine, f"{option} must be a whole number of at least {least}, not {value!r}")
 
 
-def names_in(value: str | Iterable[str] | None) -> tuple[str, ...]:
+def names_in(value: Names) -> tuple[str, ...]:
     """Names given as a list, or as one string with commas."""
     return tuple(
         value.split(",") if isinstance(value, str) else map(str, () if value is None else value)
     )
 
 
-def listed(value: str | Iterable[str] | None) -> tuple[str, ...]:
+def listed(value: Names) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else tuple(value or ())
 
 
@@ -89,7 +93,7 @@ def cluster_counts(k: int | str | range) -> ClusterCounts:
 class Recipe:
     """How an input becomes points. Saved in the model, so that `assign` can repeat it."""
 
-    kind: str  # one of FEATURE_KINDS, or "table" for plain numbers
+    kind: str  # its name in `kinds`
     space: str = "rgb"
     ignore: tuple[str, ...] = ()  # each "#rrggbb" or "border"
     fast: bool = False
@@ -97,24 +101,9 @@ class Recipe:
     columns: tuple[str, ...] = ()  # of a plain table
 
     def __post_init__(self) -> None:
-        if self.kind != "table":
-            require_choice("--features", self.kind, FEATURE_KINDS)
         require_choice("--space", self.space, SPACES)
         for backdrop in self.ignore:
             require(re.fullmatch("border|#[0-9a-f]{6}", backdrop), f"cannot ignore {backdrop!r}")
-        require(
-            not (self.fast and self.kind == "pixels"),
-            "--fast is for per-image features; --features pixels uses every pixel",
-        )
-        require(
-            self.space == "rgb" or self.kind not in ("layout", "table"),
-            "--space needs colors: it does not go with layout features or a plain table",
-        )
-        if self.kind == "layout":
-            require(2 <= self.size <= MAX_THUMBNAIL, f"--size must be from 2 to {MAX_THUMBNAIL}")
-            require(not self.ignore, "--ignore does not go with layout, which needs every position")
-        else:
-            require(not self.size, "--size needs --features layout")
 
     @property
     def extraction(self) -> "Recipe":
@@ -131,7 +120,7 @@ class ModelOptions:
     starts: int | None = None  # None: the model's own default
     seed: int = 0
     tol: float | None = None
-    max_iter: int = 500
+    max_iter: int = DEFAULT_MAX_ITER
     min_sd: float | None = None  # None: set from the features
     prior: float = DEFAULT_PRIOR
     rank: int = 0
@@ -142,6 +131,8 @@ class ModelOptions:
     ridge: float = 0.0  # added to each variance, as scikit-learn's reg_covar is
 
     def __post_init__(self) -> None:
+        for flag in ("equal_weights", "flip", "rotate"):  # a model file holds true, never 1
+            object.__setattr__(self, flag, bool(getattr(self, flag)))
         require_choice("--noise", self.noise or "diagonal", NOISES)
         if self.starts is not None:
             require_whole("--starts", self.starts, 1)
@@ -166,45 +157,45 @@ class Listener:
         """`done` steps of `task` are finished, out of `total` if that is known."""
 
 
-class RunOptions(TypedDict, total=False):
-    """Keywords that every public function takes. They are the command-line options' names."""
+@dataclass(frozen=True)
+class RunOptions:
+    """How a call runs. They change no result."""
 
-    jobs: int | None
-    strict: bool
-    force: bool
-    cache: bool
-    max_pixels: int
-    scheduler: str | None
-    null: bool
-    columns: str | list[str] | tuple[str, ...] | None
-    scale: float | None
-    decimal: str | None
-    listener: Listener
+    jobs: int | None = None
+    strict: bool = False
+    force: bool = False
+    cache: bool = True
+    max_pixels: int = DEFAULT_MAX_PIXELS
+    null: bool = False
+    scheduler: str | None = None
+    listener: Listener = field(default_factory=Listener)
 
-
-class FeatureOptions(RunOptions, total=False):
-    """Keywords that say what to take from each image."""
-
-    features: str | None
-    ignore: str | list[str] | tuple[str, ...] | None
-    fast: bool
-    size: int | None
+    def __post_init__(self) -> None:
+        if self.jobs is not None:
+            require_whole("--jobs", self.jobs, 1)
+        require_whole("--max-pixels", self.max_pixels, 1)
 
 
-class FitOptions(FeatureOptions, total=False):
-    """Keywords of `fit` and `train`: the color space, and the fields of ModelOptions."""
+@dataclass(frozen=True)
+class TableOptions:
+    """How to read the tables among the inputs."""
 
-    space: str | None
-    covariance: str | None
-    equal_weights: bool
-    starts: int | None
-    seed: int
-    tol: float | None
-    max_iter: int
-    min_sd: float | None
-    prior: float
-    rank: int
-    noise: str | None
-    shift: int
-    flip: bool
-    rotate: bool
+    columns: Names = None
+    scale: float | None = None
+    decimal: str | None = None
+    label: str | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("--decimal", self.decimal or "point", DECIMAL_MARKS)
+        require(self.scale is None or self.scale > 0, "--scale must be above 0")
+
+
+def pick(options: type[T], arguments: Mapping[str, Any]) -> T:
+    """One group of options, from all of a call's arguments. None stands for a default."""
+    names = (each.name for each in fields(options))  # type: ignore[arg-type]
+    return options(**{name: arguments[name] for name in names if arguments.get(name) is not None})
+
+
+def changed_options(options: Any) -> set[str]:
+    """The names of those that differ from their defaults."""
+    return {each.name for each in fields(options) if getattr(options, each.name) != each.default}

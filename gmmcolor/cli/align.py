@@ -3,13 +3,12 @@ from typing import Any
 import click
 
 import gmmcolor
-from gmmcolor.cli import options
 from gmmcolor.cli.console import console
+from gmmcolor.cli.options import READING, takes
 
 
 @click.command()
-@options.group(options.model, options.inputs, options.folder())
-@options.group(options.table_format(), options.force, options.reading)
+@takes("model inputs output format force", READING, required="output")
 def align(**given: Any) -> None:
     """Undo each image's shift; stack each cluster.
 

@@ -3,13 +3,12 @@ from typing import Any
 import click
 
 import gmmcolor
-from gmmcolor.cli import options
+from gmmcolor.cli.options import READING, TABLES, takes
 from gmmcolor.cli.printing import printed_rows
 
 
 @click.command()
-@options.group(options.model, options.inputs, options.table_format(), options.rows_file)
-@options.group(options.tables, options.force, options.scheduler, options.reading)
+@takes("model inputs format output", TABLES, "force scheduler", READING)
 def assign(**given: Any) -> None:
     """Apply a saved model; print a row per input.
 
@@ -18,5 +17,5 @@ def assign(**given: Any) -> None:
       gmmcolor assign gmmcolor-out/model.json new-photos/
       find . -name '*.jpg' -print0 | gmmcolor assign model.json - -0 --format jsonl
     """
-    with printed_rows(given["format"], given["output"]) as show:
+    with printed_rows(given.get("format"), given.get("output")) as show:
         gmmcolor.assign(on_rows=show, **given)

@@ -1,11 +1,12 @@
 import click
 
 import gmmcolor
+from gmmcolor.cli.options import option
 from gmmcolor.files.text import printable
 
 
 @click.command()
-@click.option("--clear", is_flag=True, help="Empty the cache.")
+@option("cache", "clear")
 def cache(clear: bool) -> None:
     """Show or clear the feature cache.
 

@@ -4,19 +4,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import gmmcolor
-from gmmcolor.cli import options
+from gmmcolor.cli.options import LABELS, READING, TABLES, takes
 from gmmcolor.cli.printing import print_columns, printed_rows
-from gmmcolor.settings import TABLE_FORMATS
 
 if TYPE_CHECKING:
-    from gmmcolor.workflows.evaluate import Evaluation
+    from gmmcolor.results.evaluation import Evaluation
 
 
 @click.command()
-@options.group(options.model, options.inputs, options.labels)
-@click.option("--format", type=click.Choice(TABLE_FORMATS), help="For programs.  [default: text]")
-@options.group(options.tables, options.reading)
-def evaluate(format: str | None, **given: Any) -> None:
+@takes("model inputs", LABELS, "format", TABLES, READING)
+def evaluate(format: str | None = None, **given: Any) -> None:
     """Score a model against labels, given as for train.
 
     \b

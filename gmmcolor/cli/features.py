@@ -3,17 +3,12 @@ from typing import Any
 import click
 
 import gmmcolor
-from gmmcolor.cli import options
+from gmmcolor.cli.options import READING, TABLES, takes
 from gmmcolor.cli.printing import printed_rows
 
 
 @click.command()
-@options.inputs
-@click.option("-o", "--output", metavar="FILE", help="A table, or a .npz for any kind of features.")
-@options.kind
-@click.option("--shard", metavar="I/N", help="Take only part I (from 0) of N.")
-@options.group(options.table_format(), options.ignore, options.fast, options.size, options.tables)
-@options.group(options.force, options.scheduler, options.reading)
+@takes("inputs output features shard format ignore fast size", TABLES, "force scheduler", READING)
 def features(**given: Any) -> None:
     """Extract features, for a later fit or for other programs.
 
@@ -22,5 +17,5 @@ def features(**given: Any) -> None:
       gmmcolor features photos/ > colors.csv
       gmmcolor features photos/ --features shares --shard 0/8 -o part-0.npz
     """
-    with printed_rows(given["format"], given["output"]) as show:
+    with printed_rows(given.get("format"), given.get("output")) as show:
         gmmcolor.features(on_rows=show, **given)

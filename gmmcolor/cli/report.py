@@ -3,23 +3,12 @@ from typing import Any
 import click
 
 import gmmcolor
-from gmmcolor.cli import options
 from gmmcolor.cli.console import console
-from gmmcolor.settings import PLOT_FORMATS
+from gmmcolor.cli.options import READING, TABLES, takes
 
 
 @click.command()
-@options.group(options.model, options.inputs)
-@click.option("-o", "--output", metavar="FILE", required=True, help="The HTML file to write.")
-@click.option("--plots", metavar="DIR", help="Also save each plot in this folder.")
-@click.option(
-    "--plot-format",
-    type=click.Choice(PLOT_FORMATS),
-    default="svg",
-    show_default=True,
-    help="The form of saved plots.",
-)
-@options.group(options.tables, options.force, options.reading)
+@takes("model inputs output plots plot_format", TABLES, "force", READING, required="output")
 def report(**given: Any) -> None:
     """Write one self-contained HTML page of pictures and plots.
 

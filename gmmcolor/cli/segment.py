@@ -3,18 +3,16 @@ from typing import Any
 import click
 
 import gmmcolor
-from gmmcolor.cli import options
 from gmmcolor.cli.console import console
+from gmmcolor.cli.options import READING, takes
 
 
 @click.command()
-@options.group(options.model, options.inputs, options.folder())
-@click.option("--objects", metavar="NAME", multiple=True, help="List this class's objects.")
-@click.option("--exclude", metavar="NAME", multiple=True, help="Leave a class out of fractions.")
-@click.option("--smooth", is_flag=True, help="Clean the labels, following the image's edges.")
-@click.option("--min-area", metavar="PIXELS", type=int, default=0, help="Drop smaller specks.")
-@click.option("--overlays", is_flag=True, help="Also draw the labels over each image.")
-@options.group(options.table_format(), options.force, options.reading)
+@takes(
+    "model inputs output objects exclude smooth min_area overlays format force",
+    READING,
+    required="output",
+)
 def segment(**given: Any) -> None:
     """Label every pixel; measure areas and objects.
 

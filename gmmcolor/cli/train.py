@@ -3,22 +3,23 @@ from typing import Any
 import click
 
 import gmmcolor
-from gmmcolor.cli import options
 from gmmcolor.cli.console import console
+from gmmcolor.cli.options import FITTING, LABELS, READING, TABLES, takes
 from gmmcolor.cli.printing import print_clusters
-from gmmcolor.settings import DEFAULT_OUTPUT, PRIORS
+from gmmcolor.settings import DEFAULT_OUTPUT
 
 
 @click.command()
-@options.group(options.inputs, options.labels, options.k, options.kind)
-@options.folder(DEFAULT_OUTPUT)
-@click.option(
-    "--priors",
-    type=click.Choice(PRIORS),
-    help="The classes' priors.  [default: equal for swatches and scribbles, else data]",
+@takes(
+    "inputs",
+    LABELS,
+    "k features output priors format",
+    FITTING,
+    TABLES,
+    "force",
+    READING,
+    output=DEFAULT_OUTPUT,
 )
-@options.group(options.table_format(), options.fitting, options.tables)
-@options.group(options.force, options.reading)
 def train(**given: Any) -> None:
     """Fit a classifier: one mixture of K components per labeled class.
 

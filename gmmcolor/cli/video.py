@@ -3,16 +3,9 @@ from typing import Any
 import click
 
 import gmmcolor
-from gmmcolor.cli import options
 from gmmcolor.cli.console import console
+from gmmcolor.cli.options import RUNNING, takes
 from gmmcolor.cli.printing import print_columns
-
-clip = options.group(click.argument("clip", type=click.Path(readable=False)), options.folder())
-rest = options.group(options.table_format(), options.force, options.cache, options.common)
-rendering = options.group(
-    click.option("--video", is_flag=True, help="Write video.mp4 instead of frames/."),
-    click.option("--fps", type=float, help="The frame rate.  [default: the video's own, or 25]"),
-)
 
 
 @click.group()
@@ -28,7 +21,7 @@ def video() -> None:
 
 
 @video.command()
-@options.group(clip, rest)
+@takes("clip output format force", RUNNING, required="output")
 def summary(**given: Any) -> None:
     """Find shots and key frames, and draw a storyboard.
 
@@ -42,7 +35,7 @@ def summary(**given: Any) -> None:
 
 
 @video.command()
-@options.group(clip, rendering, rest)
+@takes("clip output video fps format force", RUNNING, required="output")
 def stabilize(**given: Any) -> None:
     """Take out shake, and keep deliberate pans.
 
@@ -54,7 +47,7 @@ def stabilize(**given: Any) -> None:
 
 
 @video.command()
-@options.group(clip, rendering, rest)
+@takes("clip output video fps format force", RUNNING, required="output")
 def denoise(**given: Any) -> None:
     """Average away noise wherever nothing moves.
 
@@ -66,9 +59,7 @@ def denoise(**given: Any) -> None:
 
 
 @video.command()
-@clip
-@click.option("--background", metavar="FILE", help="Also save the scene without what moves.")
-@rest
+@takes("clip output background format force", RUNNING, required="output")
 def foreground(**given: Any) -> None:
     """Write a mask of what moves in each frame.
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gmmcolor.arrays import Floats, Ints, slices
+from gmmcolor.arrays import Array, Floats, Ints, slices
 
 BLOCK = 16384
 
@@ -78,6 +78,24 @@ class Points:
             stride / (running[picks + 1] - running[picks]), 1
         )
         return Points(self.columns.take(picks, axis=1), weights * (self.total / weights.sum()))
+
+
+class Observations:
+    """Rows (N, D) in the inputs' order, with a weight each or none."""
+
+    def __init__(self, rows: Array, weights: Floats | None = None) -> None:
+        self.rows, self.weights = rows, weights
+
+    @classmethod
+    def of(cls, points: Points) -> "Observations":
+        """From points that are merged and ordered already."""
+        observations = cls(points.columns.T, points.weights)
+        observations.points = points
+        return observations
+
+    @cached_property
+    def points(self) -> Points:
+        return merge_points(self.rows, self.weights)
 
 
 def merge_points(values: Floats, weights: Floats | None = None) -> Points:

@@ -67,6 +67,20 @@ def move(source: Path, target: Path, shown: Path) -> None:
     _patiently(lambda: os.replace(source, target), shown)
 
 
+def write_whole(target: Path, data: bytes) -> None:
+    """Write a file aside and rename it, so that a failure leaves an earlier one as it was."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    aside = target.with_name(f".gmmcolor-{os.urandom(8).hex()}.part")
+    try:
+        aside.write_bytes(data)
+        if target.is_file():
+            copy_permissions(target, aside)
+        flush_files([aside])
+        move(aside, target, target)
+    finally:
+        aside.unlink(missing_ok=True)
+
+
 def require_closed(path: Path) -> None:
     """Windows cannot replace a file that is open, as in Excel, nor rename it to its own name."""
     if WINDOWS:

@@ -3,7 +3,7 @@
 import math
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -12,12 +12,9 @@ import msgspec
 import numpy as np
 
 from gmmcolor.arrays import Array, slices
-from gmmcolor.color.counts import KEY_MASK
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.model_file import check_version, recipe_fields
-from gmmcolor.images.features import feature_dtype
-from gmmcolor.models.model import Features
-from gmmcolor.settings import FEATURE_KINDS, Recipe
+from gmmcolor.settings import Recipe
 
 FORMAT = "gmmcolor-features"
 FORMAT_VERSION = 1
@@ -30,8 +27,14 @@ class Header(msgspec.Struct):
 
 
 def write_features(
-    path: Path, header: Header, paths: list[str], labels: list[str | None], values: Features
+    path: Path,
+    header: Header,
+    paths: list[str],
+    labels: list[str | None],
+    values: Array,
+    dtype: np.dtype[Any],
 ) -> None:
+    """`values` has an entry for each image. In an array of objects, each is a table of `dtype`."""
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -44,8 +47,8 @@ def write_features(
         "labels": [label or "" for label in labels],
         "values": values,
     }
-    if isinstance(values, list):
-        arrays["values"] = np.concatenate([np.empty(0, feature_dtype(header.features)), *values])
+    if values.dtype == object:
+        arrays["values"] = np.concatenate([np.empty(0, dtype), *values])
         arrays["ends"] = np.cumsum([len(table) for table in values], dtype=np.int64)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, array in arrays.items():  # as np.savez_compressed, at a quarter of the time
@@ -94,44 +97,36 @@ def _texts_per_block(dtype: np.dtype[Any]) -> int:
     return max(1, TEXT_BLOCK_BYTES // dtype.itemsize)
 
 
-def read_header(path: str) -> Header:
+def read_header(path: str, check: Callable[[Recipe], None]) -> Header:
     with _opened(path) as archive:
         text = str(_read_array(archive, "header")).encode()
         check_version(text, FORMAT, FORMAT_VERSION)
         header = msgspec.json.decode(text, type=Header)
-        if header.features.kind not in FEATURE_KINDS:
-            raise ValueError(f"features of kind {header.features.kind}")
+        check(header.features)
         if header.shard and not 0 <= header.shard[0] < header.shard[1]:
             raise ValueError("an impossible shard number")
         return header
 
 
-def read_features(path: str, recipe: Recipe) -> tuple[list[str], list[str | None], Features]:
+def read_features(
+    path: str, check: Callable[[Array], None]
+) -> tuple[list[str], list[str | None], Array]:
+    """Paths, labels and values. `check` raises ValueError for values that cannot be right."""
     with _opened(path) as archive:
         paths, labels = (_read_texts(archive, name) for name in ("paths", "labels"))
-        values: Any = _read_array(archive, "values")
-        if values.dtype != feature_dtype(recipe):
-            raise ValueError(f"values of type {values.dtype}")
-        if recipe.kind in ("pixels", "shares"):
+        values = _read_array(archive, "values")
+        if "ends.npy" in archive.namelist():
             values = _split_tables(values, _read_array(archive, "ends"))
-        elif recipe.kind == "mean" and not (values.shape[1:] == (3,) and _within(values, 0, 1)):
-            raise ValueError("mean colors that are not sRGB")
+        check(values)
         if not len(paths) == len(labels) == len(values):
             raise ValueError("its arrays differ in length")
         return paths, [label or None for label in labels], values
 
 
-def _split_tables(values: Array, ends: Array) -> list[Array]:
-    sound = _within(values["key"], 0, KEY_MASK) and _within(values["weight"], 1, np.inf)
-    if not sound or not _within(np.diff(ends, prepend=0), 1, np.inf):
-        raise ValueError("impossible color counts")
-    if (ends[-1] if len(ends) else 0) != len(values):
+def _split_tables(values: Array, ends: Array) -> Array:
+    if (np.diff(ends, prepend=0) < 1).any() or (ends[-1] if len(ends) else 0) != len(values):
         raise ValueError("its arrays differ in length")
-    return np.split(values, ends)[:-1]
-
-
-def _within(values: Array, low: float, high: float) -> bool:
-    return bool(((values >= low) & (values <= high)).all())
+    return np.fromiter(np.split(values, ends)[:-1], object, len(ends))
 
 
 @contextmanager

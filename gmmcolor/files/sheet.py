@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, takewhile
@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from gmmcolor.arrays import Array, slices
 from gmmcolor.errors import GmmcolorError
-from gmmcolor.files.table import Table, as_list, number_texts
+from gmmcolor.files.table import Column, Table, as_list, number_texts
 from gmmcolor.files.text import escape_bytes
 
 SAMPLE_LINES = 60
@@ -22,12 +23,29 @@ DELIMITERS = "\t;,|"  # by preference: decimal commas are as regular as the real
 _NUMBER_CELL = re.compile(r'(?:^|[\t;,|])[ "]*-?[\d.]*\d(?:e[-+]?\d+)?[ "]*(?:$|[\t;,|])')
 
 
+class NumberCells(Sequence[str]):
+    """A column that came as numbers. They become text only where someone asks for that."""
+
+    def __init__(self, values: Array) -> None:
+        self.values = values
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, row: Any) -> Any:
+        return number_texts(self.values[[row]])[0]
+
+    def __iter__(self) -> Iterator[str]:
+        for block in slices(len(self.values), 256):
+            yield from number_texts(self.values[block])
+
+
 @dataclass(frozen=True)
 class Sheet:
     path: str
     delimiter: str
     header: list[str]
-    columns: list[list[str]]
+    columns: list[Sequence[str]]
     lines: Sequence[int]  # the file's own line number for each row
 
     def find(self, name: str) -> int | None:
@@ -71,7 +89,7 @@ def frame_sheet(frame: Any) -> Sheet:
     """From a pandas DataFrame, whose columns then mean what a file's would."""
     if frame.empty:
         raise GmmcolorError("the data frame is empty")
-    columns = [_texts(column) for _, column in frame.items()]
+    columns = [_frame_cells(column) for _, column in frame.items()]
     header = [str(name).strip() for name in frame.columns]
     return Sheet("the data frame", ",", header, columns, range(2, len(frame) + 2))
 
@@ -80,15 +98,20 @@ def table_sheet(table: Table) -> Sheet:
     """From rows that one of our functions returned."""
     if "features" in table.columns or not table:
         raise GmmcolorError("only mean colors make a table; keep other features in a .npz file")
-    columns = [[escape_bytes(str(value)) for value in as_list(c)] for c in table.columns.values()]
+    columns = [_table_cells(column) for column in table.columns.values()]
     return Sheet("the table", ",", list(table.columns), columns, range(2, len(table) + 2))
 
 
-def _texts(column: Any) -> list[str]:
-    plain = column.dtype in (np.int64, np.float32, np.float64)
-    if plain and np.isfinite(values := column.to_numpy()).all():
-        return number_texts(values)
+def _frame_cells(column: Any) -> Sequence[str]:
+    if (values := column.to_numpy()).dtype.kind in "fiu":
+        return NumberCells(values)
     return list(map(str, column.astype(object).where(column.notna(), "")))
+
+
+def _table_cells(column: Column) -> Sequence[str]:
+    if isinstance(column, np.ndarray) and column.dtype.kind in "fiu":
+        return NumberCells(column)
+    return [escape_bytes(str(value)) for value in as_list(column)]
 
 
 def _parse(text: str, path: str) -> Sheet:

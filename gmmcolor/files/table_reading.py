@@ -10,7 +10,7 @@ import numpy as np
 
 from gmmcolor.arrays import Array, Floats
 from gmmcolor.errors import GmmcolorError, UsageError
-from gmmcolor.files.sheet import Sheet
+from gmmcolor.files.sheet import NumberCells, Sheet
 from gmmcolor.files.table_columns import color_columns, named_columns, numeric_columns
 from gmmcolor.files.text import unescape_bytes, unguard
 
@@ -111,11 +111,17 @@ def _some(names: Sequence[str]) -> str:
 
 
 def _numbers(sheet: Sheet, chosen: Sequence[int], decimal: str | None) -> Floats:
-    mark = {"point": ".", "comma": ",", None: None}[decimal] or _decimal_mark(sheet, chosen)
+    typed = [index for index in chosen if not isinstance(sheet.columns[index], NumberCells)]
+    mark = {"point": ".", "comma": ","}[decimal] if decimal else _decimal_mark(sheet, typed)
     values = np.empty((len(sheet.lines), len(chosen)))
     for position, index in enumerate(chosen):
         cells = sheet.columns[index]
-        values[:, position] = _plain_numbers(cells, mark) or [_number(cell, mark) for cell in cells]
+        if isinstance(cells, NumberCells):
+            values[:, position] = cells.values
+        else:
+            values[:, position] = _plain_numbers(cells, mark) or [
+                _number(cell, mark) for cell in cells
+            ]
         for row in np.flatnonzero(~np.isfinite(values[:, position]))[:1].tolist():
             cell = cells[row].strip()
             fault = f"{cell!r} is not a number" if cell else "the value is missing"
@@ -123,7 +129,7 @@ def _numbers(sheet: Sheet, chosen: Sequence[int], decimal: str | None) -> Floats
     return values
 
 
-def _plain_numbers(cells: list[str], mark: str) -> list[float] | None:
+def _plain_numbers(cells: Sequence[str], mark: str) -> list[float] | None:
     """A whole column at once, unless some cell has grouped digits or another frill."""
     if mark == ",":
         cells = [cell.replace(".", "'").replace(",", ".") for cell in cells]

@@ -47,7 +47,9 @@ def without_backdrops(picture: Picture, backdrops: tuple[str, ...]) -> Picture:
     for backdrop in backdrops:
         _clear(rgba, backdrop)
     image = Image.fromarray(rgba)
-    notes = picture.notes + (FRAME_NOTE,) * ("border" in backdrops and _is_rectangle(rgba, image))
+    notes = picture.notes
+    if "border" in backdrops and _is_rectangle(rgba, image):
+        notes += (FRAME_NOTE,)
     return replace(picture, stored=image, profile=None, deep_mean=None, notes=notes)
 
 
@@ -150,10 +152,14 @@ def _average(rgba: Bytes, where: Bools, sources: Bools, most: int) -> None:
     flat, width, places = rgba.view(PIXEL).ravel(), rgba.shape[1], np.flatnonzero(where)
     steps = np.arange(-SMOOTHING, SMOOTHING + 1)
     neighbors = (steps[:, None] * width + steps).reshape(-1, 1)
+    # With a margin of no sources, a neighborhood cannot run off one row and into the next.
+    padded = np.pad(sources, SMOOTHING)
+    padded_neighbors = (steps[:, None] * padded.shape[1] + steps).reshape(-1, 1)
+    padded_places = np.flatnonzero(np.pad(where, SMOOTHING))
     means = flat[places].view(np.uint8).reshape(-1, 4)
     for block in slices(len(places), AVERAGED_AT_ONCE):
-        around = neighbors + places[block]
-        pixels, like = flat.take(around, mode="clip"), sources.take(around, mode="clip")
+        pixels = flat.take(neighbors + places[block], mode="clip")
+        like = padded.take(padded_neighbors + padded_places[block])
         channels = [(pixels >> 8 * index).astype(np.uint8).astype(np.int16) for index in range(3)]
         for channel in channels:
             like &= np.abs(channel - channel[len(channel) // 2]) <= most

@@ -16,7 +16,7 @@ OwnOutput = Callable[[str, list[str]], Iterable[str]]  # (folder, its entries) -
 _SYSTEM_FOLDERS = ("@eaDir", "__MACOSX", "$RECYCLE.BIN", "System Volume Information")
 
 
-class Found(NamedTuple):
+class FoundPath(NamedTuple):
     """A path, not yet looked at."""
 
     path: str
@@ -35,6 +35,7 @@ class Source(NamedTuple):
     size: int = 0  # in bytes
     stamp: bytes | None = None  # differs whenever the content may; None if that is not sure
     problem: str | None = None  # why it cannot be read
+    mask: str | None = None  # the path of its labels
 
 
 class Finder:
@@ -46,10 +47,10 @@ class Finder:
         self._folders: set[int | str] = set()
         self._files: set[int | str] = set()
 
-    def expand(self, path: str) -> list[Found]:
+    def expand(self, path: str) -> list[FoundPath]:
         """The images in a folder, or else the path itself."""
         if not os.path.isdir(path):
-            return [Found(path, label=os.path.basename(os.path.dirname(os.path.abspath(path))))]
+            return [FoundPath(path, label=os.path.basename(os.path.dirname(os.path.abspath(path))))]
         prefix = "" if path.rstrip("/" + os.sep) == "." else os.path.join(path, "")
         found = list(self._search(prefix, len(prefix), None, set()))
         if any(entry.label for entry in found):
@@ -57,7 +58,7 @@ class Finder:
         label = os.path.basename(os.path.abspath(path))
         return [entry._replace(label=label) for entry in found]
 
-    def sources(self, found: Iterable[Found | Source]) -> Iterator[Source]:
+    def sources(self, found: Iterable[FoundPath | Source]) -> Iterator[Source]:
         for entry in found:
             if isinstance(entry, Source):
                 yield entry
@@ -85,7 +86,9 @@ class Finder:
     def has_seen(self, path: os.PathLike[str]) -> bool:
         return os.path.exists(path) and _identity(path, os.stat(path)) in self._files
 
-    def _search(self, prefix: str, root: int, label: str | None, own: set[str]) -> Iterator[Found]:
+    def _search(
+        self, prefix: str, root: int, label: str | None, own: set[str]
+    ) -> Iterator[FoundPath]:
         folder = prefix or "."
         try:
             if not _first_visit(self._folders, folder, os.stat(folder)):
@@ -93,7 +96,7 @@ class Finder:
             with os.scandir(folder) as listing:
                 entries = sorted(entry.name + os.sep * _is_folder(entry) for entry in listing)
         except OSError as error:
-            yield Found(folder, problem=f"cannot list this folder: {_why(error)}")
+            yield FoundPath(folder, problem=f"cannot list this folder: {_why(error)}")
             return
         # A folder that is named as an input is searched whole, unless this run also writes it.
         if len(prefix) > root or os.path.realpath(folder) == self.destination:
@@ -106,7 +109,7 @@ class Finder:
             if path != plain:
                 yield from self._search(path, root, label or name[:-1], own)
             elif name.lower().endswith(IMAGE_SUFFIXES):
-                yield Found(path, root, label)
+                yield FoundPath(path, root, label)
 
 
 def stamp(status: os.stat_result) -> bytes | None:

@@ -12,6 +12,7 @@ from gmmcolor.errors import UnreadableImage
 from gmmcolor.images.transforms import color_converter, convert_colors
 
 STRIP_PIXELS = 1 << 20  # work goes by strips, so that a large image is never copied whole
+MID_GRAY = (128, 128, 128)
 
 _TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -116,3 +117,14 @@ class Picture:
         size = (height, width) if self.orientation in (5, 6, 7, 8) else (width, height)
         small = self.srgb().resize(size, Image.Resampling.BILINEAR, reducing_gap=3)
         return turn_upright(small, self.orientation)
+
+
+def flatten(image: Image.Image) -> Image.Image:
+    """An RGB image, with any transparency laid on mid-gray."""
+    if image.mode != "RGBA":
+        return image
+    if not image.getbbox():
+        raise UnreadableImage("every pixel is transparent")
+    flat = Image.new("RGB", image.size, MID_GRAY)
+    flat.paste(image, mask=image)
+    return flat

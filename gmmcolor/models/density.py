@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from gmmcolor.arrays import Bools, Floats, Ints
 from gmmcolor.em.driver import Fit
 from gmmcolor.em.moments import exponentiate
+from gmmcolor.settings import ClusterCounts
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Density:
     weights: Floats
     means: Floats
 
-    def judge(self, points: ArrayLike) -> Scores:
+    def evaluate(self, points: ArrayLike) -> Scores:
         raise NotImplementedError
 
     def select(self, components: Ints) -> Self:
@@ -66,7 +67,7 @@ class Density:
 
     def score_samples(self, points: ArrayLike) -> Floats:
         """Each point's log density (N,)."""
-        return self.judge(points).posterior()[1]
+        return self.evaluate(points).posterior()[1]
 
     def score(self, points: ArrayLike, weights: Floats | None = None) -> float:
         """The mean log density."""
@@ -74,11 +75,11 @@ class Density:
 
     def predict_proba(self, points: ArrayLike) -> Floats:
         """Each component's probability (N, K)."""
-        return self.judge(points).posterior()[0].T
+        return self.evaluate(points).posterior()[0].T
 
     def predict(self, points: ArrayLike) -> Ints:
         """Each point's likeliest component (N,)."""
-        return self.judge(points).log_joint.argmax(axis=0)
+        return self.evaluate(points).log_joint.argmax(axis=0)
 
     def sample(self, count: int, seed: int | None = 0) -> tuple[Floats, Ints]:
         """Random points, and the component that each came from."""
@@ -114,14 +115,24 @@ class FitSummary:
     prior: float = 0.0
     covariance: str | None = None  # its shape, if it is a whole matrix
     trace: tuple[float, ...] = ()  # EM's score, which counts the prior, after each step
-    rehearsal: tuple[float, ...] = ()  # the same, on the sketches that came first
+    sketch_trace: tuple[float, ...] = ()  # the same, on the sketches that came first
     selection: tuple[Candidate, ...] = ()
 
 
 Fitted = tuple[Density, FitSummary]
 
 
+class Fitter(Protocol):
+    """Fits mixtures of one family to one set of points."""
+
+    distinct: int  # points
+
+    def fit(self, counts: ClusterCounts) -> Fitted: ...
+    def refit(self, start: Any) -> Fitted: ...
+
+
 def bic(mean_log_likelihood: float, parameters: int, n: float) -> float:
+    """-2 n L + p log n"""
     return -2 * n * mean_log_likelihood + parameters * math.log(max(n, 1))
 
 
@@ -142,5 +153,5 @@ def summarize(
         parameters=parameters,
         prior=float(prior),
         trace=tuple(map(float, fit.trace)),
-        rehearsal=tuple(map(float, fit.sketch_trace)),
+        sketch_trace=tuple(map(float, fit.sketch_trace)),
     )

@@ -8,9 +8,9 @@ from gmmcolor.color.spaces import from_srgb, to_srgb
 from gmmcolor.em.moments import best_rows
 from gmmcolor.em.points import BLOCK
 from gmmcolor.models.assumptions import Assumptions
+from gmmcolor.models.color_points import color_points
 from gmmcolor.models.context import Context
 from gmmcolor.models.gaussian.fitting import MixtureFitter
-from gmmcolor.models.learning import color_points
 from gmmcolor.settings import ModelOptions
 
 SOFTNESS = 0.01  # the components' standard deviation, as a share of the image's own

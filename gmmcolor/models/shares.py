@@ -1,6 +1,5 @@
 """Describe an image by how much of each color it holds."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,7 +31,7 @@ class Vocabulary:
     center: Floats  # (W,)
     axes: Floats  # (D, W)
 
-    def points(self, histograms: Sequence[Array]) -> Floats:
+    def points(self, histograms: Array) -> Floats:
         """(N, D) for coarse color histograms."""
         rows = [self.axes @ (self.root_shares(table) - self.center) for table in histograms]
         return np.array(rows).reshape(len(rows), len(self.axes))
@@ -52,19 +51,23 @@ class Vocabulary:
         return np.ascontiguousarray(self.words.predict_proba(_cell_colors(self.space)))
 
 
-def learn_vocabulary(histograms: Sequence[Array], space: str, seed: int) -> Vocabulary:
+def learn_vocabulary(
+    histograms: Array, weights: Floats | None, space: str, seed: int
+) -> Vocabulary:
+    """An image counts as many times as its weight says, and no more for being large."""
+    repeats = np.ones(len(histograms)) if weights is None else weights
     totals = np.zeros(CELLS)
-    for table in histograms:
-        weights = table["weight"]
-        totals[cell_numbers(table["key"])] += np.ceil(weights * (IMAGE_WEIGHT / weights.sum()))
+    for table, times in zip(histograms, repeats, strict=True):
+        shares = np.ceil(table["weight"] * (IMAGE_WEIGHT / table["weight"].sum()))
+        totals[cell_numbers(table["key"])] += np.ceil(times * shares)
     cells = Points(np.ascontiguousarray(_cell_colors(space)[totals > 0].T), totals[totals > 0])
     options = ModelOptions(starts=3, seed=seed, tol=1e-4, min_sd=WORD_FLOOR * BLACK_TO_WHITE[space])
     words, _ = MixtureFitter(cells, options, Assumptions(), Context()).fit_exactly(WORDS)
 
     count = len(words.weights)
     unprojected = Vocabulary(space, words, np.zeros(count), np.eye(count))
-    roots = merge_points(unprojected.points(histograms))
-    dimensions = min(max(len(histograms) // IMAGES_PER_DIMENSION, 2), DIMENSIONS)
+    roots = merge_points(unprojected.points(histograms), weights)
+    dimensions = min(max(int(repeats.sum()) // IMAGES_PER_DIMENSION, 2), DIMENSIONS)
     axes = np.linalg.eigh(roots.covariance)[1].T[::-1][:dimensions]
     return Vocabulary(space, words, roots.mean, np.ascontiguousarray(axes))
 

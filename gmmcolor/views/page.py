@@ -7,14 +7,14 @@ from typing import Any
 import jinja2
 
 from gmmcolor.files.text import printable
-from gmmcolor.models.model import Model
+from gmmcolor.model import Model
 from gmmcolor.settings import VERSION
 from gmmcolor.views.plots import Plot
 from gmmcolor.views.thumbnails import Tile
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ContactSheet:
     """Some pictures out of `total`."""
 
     tiles: list[Tile]
@@ -36,9 +36,9 @@ class Page:
     things: str  # what the inputs are: images, rows or pixels
     count: int
     clusters: list[dict[str, Any]]
-    sheets: list[Sheet] = field(default_factory=list)
-    outliers: Sheet | None = None
-    between: Sheet | None = None
+    sheets: list[ContactSheet] = field(default_factory=list)
+    outliers: ContactSheet | None = None
+    between: ContactSheet | None = None
     comparisons: list[Comparison] = field(default_factory=list)
     layouts: list[list[list[Tile]]] = field(default_factory=list)  # by cluster, then component
     pairs: list[Plot] = field(default_factory=list)

@@ -19,10 +19,10 @@ from matplotlib.ticker import MaxNLocator
 from gmmcolor.arrays import Floats
 from gmmcolor.em.points import Points
 from gmmcolor.files.text import printable, slug
+from gmmcolor.model import Model
 from gmmcolor.models.density import FitSummary
 from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.layout.mixture import LayoutMixture
-from gmmcolor.models.model import Model
 
 # In the page, these become CSS variables, so the plots follow its light or dark theme.
 INK, SOFT, PANEL, ACCENT = "#1d1f23", "#6a6f78", "#f1f0ec", "#2f6fde"
@@ -218,9 +218,9 @@ def _draw_histogram(model: Model, cloud: Cloud, axis: int, axes: Axes) -> None:
 
 
 def _draw_trace(summary: FitSummary, axes: Axes) -> None:
-    before = len(summary.rehearsal)
+    before = len(summary.sketch_trace)
     if before:
-        axes.plot(summary.rehearsal, color=SOFT, linewidth=1.2, label="on sketches of the data")
+        axes.plot(summary.sketch_trace, color=SOFT, linewidth=1.2, label="on sketches of the data")
     steps = before + np.arange(len(summary.trace))
     axes.plot(steps, summary.trace, ".-", color=ACCENT, markersize=4, label="on all the data")
     if before:

@@ -9,7 +9,7 @@ import pytest
 
 import gmmcolor
 from gmmcolor.files.cache import FeatureCache, cache_file, cache_parts
-from gmmcolor.workflows import pipeline
+from gmmcolor.runtime import pipeline
 from tests.synthetic import flat
 
 

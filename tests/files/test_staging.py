@@ -13,7 +13,7 @@ import gmmcolor
 from gmmcolor.files import disk
 from gmmcolor.files.scratch import Scratch
 from gmmcolor.files.staging import Output, Outputs
-from gmmcolor.workflows import run
+from gmmcolor.runtime import run
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links, modes and signals")
 

@@ -35,7 +35,7 @@ def test_a_model_without_the_summary_keeps_the_ellipsoid_test():
     del document["isolation"]
     Path("plain.json").write_text(json.dumps(document))
     flagged = gmmcolor.assign("plain.json", colors)["outlier"]
-    assert np.array_equal(flagged, result.model.mixture.judge(colors).outlier)
+    assert np.array_equal(flagged, result.model.mixture.evaluate(colors).outlier)
     assert not flagged[500:].all()
 
 

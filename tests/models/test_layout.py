@@ -31,7 +31,7 @@ def test_the_e_step_agrees_with_dense_gaussians(settings):
     mixture = random_layout(*settings)
     images = mixture.sample(30)[0]
     expected = oracles.layout_log_joint(images, mixture)
-    assert np.abs(mixture.judge(images).log_joint - expected).max() < 1e-9
+    assert np.abs(mixture.evaluate(images).log_joint - expected).max() < 1e-9
 
 
 @pytest.mark.parametrize("noise", ["diagonal", "isotropic"])
@@ -59,7 +59,7 @@ def test_factor_scores_are_the_posterior_mean():
     images, factors = mixture.sample(5)[0], mixture.factors[0]
     covariance = factors.T @ factors + np.diag(mixture.variances[0])
     expected = (images - mixture.means) @ np.linalg.solve(covariance, factors.T)
-    assert np.allclose(mixture.judge(images).factors, expected)
+    assert np.allclose(mixture.evaluate(images).factors, expected)
 
 
 def test_ppca_and_factor_analysis_reach_their_optima():

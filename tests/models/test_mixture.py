@@ -161,7 +161,7 @@ def test_outliers_lie_outside_every_ellipsoid():
     squares = np.einsum("nki,kij,nkj->nk", offsets, np.linalg.inv(mixture.covariances), offsets)
     expected = squares.min(axis=1) > chi2.isf(0.001, 3)
     assert 0.1 < expected.mean() < 0.9
-    assert np.array_equal(mixture.judge(points).outlier, expected)
+    assert np.array_equal(mixture.evaluate(points).outlier, expected)
 
 
 @pytest.mark.parametrize(("k", "dimensions"), [(11, 5), (3, 40), (254, 3)])

@@ -7,7 +7,7 @@ from skimage import measure as reference
 from sklearn import metrics
 
 from gmmcolor.models.metrics import adjusted_rand_index, class_scores
-from gmmcolor.models.regions import connected, drop_specks, measure
+from gmmcolor.models.segmentation.regions import connected, drop_specks, measure
 
 
 def test_objects_agree_with_scikit_image():

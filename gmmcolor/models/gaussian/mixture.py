@@ -23,7 +23,7 @@ class Mixture(Density):
 
     covariances: Floats
 
-    def judge(self, points: ArrayLike) -> Scores:
+    def evaluate(self, points: ArrayLike) -> Scores:
         log_joint = self.log_joint(points)
         bound = self._log_peaks - chi_squared_bound(self.means.shape[1], OUTLIER_TAIL) / 2
         return Scores(log_joint, outlier=np.logical_and.reduce(log_joint < bound[:, None]))

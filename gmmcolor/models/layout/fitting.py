@@ -170,4 +170,4 @@ def _held_out_scores(problem: LayoutProblem, mixture: LayoutMixture) -> Iterator
     for index, fold in enumerate(folds):
         others = sums[:index] + sums[index + 1 :] or sums
         trained = maximize(mixture, reduce(add, others), problem.constraints)
-        yield _in_data_units(problem, trained).judge(problem.rows[fold]).log_joint
+        yield _in_data_units(problem, trained).evaluate(problem.rows[fold]).log_joint

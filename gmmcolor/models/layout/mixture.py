@@ -18,7 +18,7 @@ from gmmcolor.models.density import Density, Scores
 from gmmcolor.models.layout.geometry import Geometry, apply_pose
 
 MID_GRAY = 0.5
-JUDGED_AT_ONCE = 24  # posed images; a fixed size keeps each one's score the same to the last bit
+SCORED_AT_ONCE = 24  # posed images; a fixed size keeps each one's score the same to the last bit
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,18 +33,18 @@ class LayoutMixture(Density):
     outlier_below: Floats
     geometry: Geometry
 
-    def judge(self, points: ArrayLike) -> Scores:
+    def evaluate(self, points: ArrayLike) -> Scores:
         """Points are rows (N, D): a table's numbers, or thumbnails as uint8 or from 0 to 1."""
         rows, geometry = np.asarray(points), self.geometry
         if rows.ndim != 2 or rows.shape[1] != geometry.dimensions:
             raise UsageError(f"points must have shape (N, {geometry.dimensions}), not {rows.shape}")
-        size = JUDGED_AT_ONCE // len(geometry.poses) if geometry.side else TILE
+        size = SCORED_AT_ONCE // len(geometry.poses) if geometry.side else TILE
         parts = []
         for start in range(0, max(len(rows), 1), size):
             block = as_floats(rows[start : start + size], geometry)
             padded = np.zeros((size, geometry.dimensions))
             np.subtract(block, self._center, out=padded[: len(block)])
-            parts.append(self._centered._judge_block(padded))
+            parts.append(self._centered._evaluate_block(padded))
         log_joint, offsets, poses, factors = (
             np.concatenate(pieces, axis=-1)[..., : len(rows)] for pieces in zip(*parts, strict=True)
         )
@@ -80,7 +80,7 @@ class LayoutMixture(Density):
         """z's covariance given an image (S, K, q, q). It depends on the offset alone."""
         return np.linalg.inv(self._factor_precisions)
 
-    def _judge_block(self, rows: Floats) -> tuple[Floats, Ints, Ints, Floats]:
+    def _evaluate_block(self, rows: Floats) -> tuple[Floats, Ints, Ints, Floats]:
         geometry, each = self.geometry, np.arange(len(rows))
         log_joint, z = self.infer(geometry.spectra(rows))
         states = log_joint.reshape(*log_joint.shape[:2], len(geometry.poses), len(rows))

@@ -19,7 +19,7 @@ def has_twins(mixture: LayoutMixture) -> bool:
 def _explained(mixture: LayoutMixture, first: int, second: int) -> float:
     """The share of two means' squared difference, once aligned, that their slopes account for."""
     geometry, one = mixture.geometry, mixture.geometry.crop(mixture.means[first])
-    placed = mixture.select(np.array([second])).judge(one.reshape(1, -1))
+    placed = mixture.select(np.array([second])).evaluate(one.reshape(1, -1))
     assert placed.shifts is not None and placed.poses is not None
     pose = int(placed.poses[0])
     left, top = geometry.shift - pose_matrix(pose).T @ placed.shifts[0]

@@ -22,7 +22,7 @@ TUKEY = 3.5  # a patch with this many times the usual squared residual is left o
 EDGE_SLACK = (0.3, 0.03, 0.003)  # squared pixels of misalignment forgiven, in the first steps
 
 
-class Found(NamedTuple):
+class Match(NamedTuple):
     shift: Floats
     match: float  # the correlation of their detail: 1 at best, 0 by chance
     support: float  # the agreement that a third of the frame reaches; a lone object has none
@@ -74,7 +74,7 @@ def sample(image: Floats, region: tuple[slice, slice], shift: Floats, stride: in
 
 def find_shift(
     image: Floats, reference: Floats, expected: Floats, within: float = math.inf
-) -> Found:
+) -> Match:
     """The shift between two working images."""
     levels = [(image, reference)]
     while levels[-1][0].size > COARSEST_PIXELS and min(levels[-1][0].shape) >= 32:
@@ -83,7 +83,7 @@ def find_shift(
     shift, match, support = _search(*levels[-1], expected / scale, within / scale)
     for level, pair in reversed(list(enumerate(levels))):
         shift = _refine(*pair, shift, precision=0.1 if level else 0.004) * (2 if level else 1)
-    return Found(shift, match, support)
+    return Match(shift, match, support)
 
 
 def _halve(image: Floats) -> Floats:
@@ -91,7 +91,7 @@ def _halve(image: Floats) -> Floats:
     return (rows[:, :-1:2] + rows[:, 1::2]) * 0.25
 
 
-def _search(image: Floats, reference: Floats, expected: Floats, within: float) -> Found:
+def _search(image: Floats, reference: Floats, expected: Floats, within: float) -> Match:
     """Whole pixels. Detail is clipped, so the larger area wins, not the stronger contrast."""
     height, width = image.shape
     down, across = (np.arange(-int(REACH * n), int(REACH * n) + 1) for n in image.shape)
@@ -111,7 +111,7 @@ def _search(image: Floats, reference: Floats, expected: Floats, within: float) -
     shift = np.array([across[column], down[row]], np.float64)
     agreement = detail[1][overlap(image.shape, shift)] * detail[0][overlap(image.shape, -shift)]
     tiles = np.asarray(Image.fromarray(agreement).resize((5, 5), Image.Resampling.BOX))
-    return Found(shift, float(matches[row, column]), float(np.sort(tiles, axis=None)[-8]))
+    return Match(shift, float(matches[row, column]), float(np.sort(tiles, axis=None)[-8]))
 
 
 def _refine(image: Floats, reference: Floats, shift: Floats, precision: float) -> Floats:

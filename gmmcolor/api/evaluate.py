@@ -1,0 +1,44 @@
+from gmmcolor.inputs.arguments import InputArgument
+from gmmcolor.inputs.choices import ModelArgument, as_model
+from gmmcolor.inputs.labeled import ClassArgument, gather_examples
+from gmmcolor.inputs.reading import Inputs
+from gmmcolor.parameters import described
+from gmmcolor.results.evaluation import Evaluation, score_model
+from gmmcolor.runtime.run import Run
+from gmmcolor.settings import (
+    DEFAULT_MAX_PIXELS,
+    Listener,
+    Names,
+    PathName,
+    RunOptions,
+    TableOptions,
+    pick,
+)
+
+
+@described
+def evaluate(
+    model: ModelArgument,
+    inputs: InputArgument,
+    *,
+    masks: PathName | None = None,
+    classes: ClassArgument | None = None,
+    label: str | None = None,
+    columns: Names = None,
+    scale: float | None = None,
+    decimal: str | None = None,
+    null: bool = False,
+    cache: bool = True,
+    force: bool = False,
+    strict: bool = False,
+    jobs: int | None = None,
+    max_pixels: int = DEFAULT_MAX_PIXELS,
+    listener: Listener | None = None,
+) -> Evaluation:
+    """Score a model against labels, which are given as for `train`."""
+    arguments = dict(locals())
+    model = as_model(model)
+    with Run(pick(RunOptions, arguments)) as run:
+        given = Inputs(run, inputs, model.kind, pick(TableOptions, arguments))
+        labeled = gather_examples(run, given, masks, classes, whole_images=not model.is_classifier)
+        return run.finish(score_model(model, labeled.examples, from_masks=masks is not None))

@@ -1,0 +1,66 @@
+"""The features of one call's inputs, in order, whatever form they came in."""
+
+from collections.abc import Iterator
+
+from gmmcolor.images.finding import Source
+from gmmcolor.inputs.arguments import Arguments, InputArgument
+from gmmcolor.inputs.choices import FeatureOptions, backdrops
+from gmmcolor.inputs.shards import Shard, holds
+from gmmcolor.inputs.stored import FeatureInputs
+from gmmcolor.kinds.base import Kind
+from gmmcolor.runtime.batches import Batch, image_batches
+from gmmcolor.runtime.pipeline import Images
+from gmmcolor.runtime.run import Run
+from gmmcolor.settings import TableOptions, require
+
+
+class Inputs:
+    """Their `kind` is a model's, or else follows from the options and the inputs themselves."""
+
+    def __init__(
+        self, run: Run, given: InputArgument, wanted: Kind | FeatureOptions, tables: TableOptions
+    ) -> None:
+        self._run, self.arguments = run, Arguments(run, given)
+        self._stored = FeatureInputs(run, self.arguments.stored, wanted, tables)
+        self.has_tables = self._stored.has_tables
+        if isinstance(wanted, FeatureOptions) and self.has_tables and not self.arguments.has_images:
+            require(
+                not backdrops(wanted.ignore) and not wanted.fast, "--ignore and --fast need images"
+            )
+        self.kind = self._stored.kind
+
+    @property
+    def has_color_tables(self) -> bool:
+        """Whether each input holds many points: an image's pixels, and not a row of a table."""
+        return self.kind.per_pixel and not self.has_tables
+
+    def parts(self) -> Iterator[Images | Batch]:
+        """Images still to be read, and stored features."""
+        stored = self._stored.batches(self.arguments.has_images)
+        for images in self.arguments.parts():
+            if images:
+                yield images
+            elif len((batch := next(stored)).names):
+                yield batch
+
+    def shard_batches(self, shard: Shard) -> Iterator[Batch]:
+        """Those of the images that belong to one shard."""
+        groups, found = self.arguments.images("--shard").groups, 0
+
+        def own(group: list[Source]) -> list[Source]:
+            nonlocal found
+            found += len(group)
+            return [source for source in group if holds(shard, source.name)]
+
+        batch = None
+        for batch in image_batches(self._run, Images(map(own, groups)), self.kind):
+            yield batch
+        if batch is None and found and not self._run.skipped:  # a shard may well be empty
+            yield Batch([], self.kind.stack([]))
+
+    def batches(self, merges: bool = False) -> Iterator[Batch]:
+        for part in self.parts():
+            if isinstance(part, Batch):
+                yield part
+            else:
+                yield from image_batches(self._run, part, self.kind, merges)

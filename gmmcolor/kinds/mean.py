@@ -1,0 +1,31 @@
+"""An image's mean color."""
+
+from typing import Any
+
+import numpy as np
+
+from gmmcolor.arrays import Array
+from gmmcolor.files.table import Column
+from gmmcolor.images.picture import Picture
+from gmmcolor.kinds.base import Features
+from gmmcolor.kinds.colors import ColorPoints
+
+
+class Mean(ColorPoints):
+    description = "Each image counts as its mean color"
+    is_tabular = True
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype("<f8")
+
+    def extract(self, picture: Picture) -> Array:
+        return picture.mean_color()
+
+    def check_features(self, features: Features) -> None:
+        super().check_features(features)
+        if not ((features >= 0) & (features <= 1)).all():
+            raise ValueError("mean colors that are not sRGB")
+
+    def feature_columns(self, features: Features) -> dict[str, Column]:
+        return dict(zip("rgb", features.T, strict=True))

@@ -1,0 +1,1 @@
+"""Label images: smoothing, and connected regions."""

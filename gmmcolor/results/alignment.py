@@ -1,0 +1,141 @@
+"""Move images onto their clusters, at full resolution."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from PIL import Image
+
+from gmmcolor.arrays import Bytes, Floats
+from gmmcolor.em.moments import best_rows
+from gmmcolor.errors import GmmcolorError
+from gmmcolor.files.staging import Output
+from gmmcolor.files.table import Result, Table
+from gmmcolor.files.text import cluster_file_name
+from gmmcolor.images.finding import Source
+from gmmcolor.images.picture import Picture, flatten
+from gmmcolor.images.stacking import Stack
+from gmmcolor.images.writing import save_png
+from gmmcolor.model import Model
+from gmmcolor.models.layout.geometry import pose_matrix, undo_pose
+from gmmcolor.models.motion.reference import Reference
+from gmmcolor.results.rows import scored_rows
+from gmmcolor.runtime.batches import image_batches
+from gmmcolor.runtime.pipeline import Images, ImageTask, each_image
+from gmmcolor.runtime.run import Run
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Alignment(Result):
+    assignments: Table  # as from `assign`, with dx and dy refined to whole full-size pixels
+    images: list[Bytes]  # RGBA, one for each row; empty if they were written to `output`
+    stacks: dict[int, Bytes]  # by cluster
+
+
+def align_images(run: Run, model: Model, images: Images, folder: Output | None) -> Alignment:
+    rows, groups = _place(run, model, images)
+    kept, stacks, files = {}, {}, {}
+    for component, members in sorted(groups.items()):
+        stack = None
+        for moved in _aligned(run, members, model.recipe.size, folder):
+            rows["dx"][moved.row], rows["dy"][moved.row] = moved.shift
+            files[moved.row] = moved.file
+            if moved.pixels is not None:
+                kept[moved.row] = moved.pixels
+            if stack is None:
+                stack = Stack(*moved.layer.shape[1::-1])
+            stack.add(moved.layer)
+        if stack is not None:
+            stacks[component] = stack.mean()
+    if folder:
+
+        def save(component: int) -> None:
+            name = cluster_file_name(component, model.names[model.owners[component]])
+            save_png(folder.path(f"stacks/{name}.png"), stacks[component])
+
+        list(run.map(save, list(stacks)))
+        rows.columns["aligned"] = [files.get(row) for row in range(len(rows))]
+    return Alignment(rows, [kept[row] for row in sorted(kept)], stacks)
+
+
+class _Moved(NamedTuple):
+    row: int
+    shift: Floats
+    layer: Bytes  # at the stack's size
+    file: str | None = None
+    pixels: Bytes | None = None  # if there is no file
+
+
+class _Member(NamedTuple):
+    """An image, and where its thumbnail says that it sits."""
+
+    source: Source
+    row: int
+    log_density: float
+    pose: int
+    shift: Floats  # once the pose is undone
+
+    def unposed(self, picture: Picture) -> Image.Image:
+        image = picture.upright()
+        return Image.fromarray(undo_pose(np.asarray(image), self.pose)) if self.pose else image
+
+
+def _place(run: Run, model: Model, images: Images) -> tuple[Table, dict[int, list[_Member]]]:
+    """The rows, and the images by component: each of a class's has a position of its own."""
+    tables, groups, numbers = [], defaultdict(list), count()
+    for batch in image_batches(run, images, model.kind):
+        scores = model.mixture.evaluate(model.kind.points(batch.features))
+        tables.append(scored_rows(model, batch, scores))
+        components = best_rows(scores.log_joint).tolist()
+        for source, row, component in zip(batch.sources or (), tables[-1], components, strict=True):
+            pose = row["turns"] + 4 * row["flipped"]
+            shift = pose_matrix(pose).T @ np.array([row["dx"], row["dy"]])
+            groups[component].append(
+                _Member(source, next(numbers), row["log_density"], pose, shift)
+            )
+    if not tables:
+        raise run.nothing_read()
+    return Table.concatenate(tables), groups
+
+
+def _aligned(
+    run: Run, members: list[_Member], side: int, folder: Output | None
+) -> Iterator[_Moved]:
+    """Move each image onto the most typical of them."""
+    by_name = {member.source.relative: member for member in members}
+
+    def each(chosen: list[_Member], work: Callable[[_Member, Picture], T]) -> Iterator[T]:
+        task = ImageTask(
+            lambda source, picture: work(by_name[source.relative], picture), batch_files=2
+        )
+        batches = each_image(run, Images.of([m.source for m in chosen]), task, "aligning")
+        return (result for batch in batches for _, result in batch)
+
+    typical = max(members, key=lambda member: member.log_density)
+    read = list(each([typical], lambda own, picture: flatten(own.unposed(picture))))
+    if not read:
+        raise GmmcolorError(f"{typical.source.name} changed while it was being read")
+    reference = Reference(read.pop(), typical.shift)
+
+    def move(member: _Member, picture: Picture) -> _Moved:
+        image = member.unposed(picture)
+        shift = np.rint(reference.refine(flatten(image), member.shift, side))
+        moved = Image.new("RGBA", image.size)
+        moved.paste(image, (-int(shift[0]), -int(shift[1])))
+        fits = moved.size == reference.size
+        layer = np.asarray(
+            moved if fits else moved.resize(reference.size, Image.Resampling.BICUBIC)
+        )
+        result = _Moved(member.row, pose_matrix(member.pose) @ shift + 0.0, layer)
+        if folder is None:
+            return result._replace(pixels=np.array(moved))
+        file = f"aligned/{member.source.relative}.png"
+        save_png(folder.path(file), layer if fits else np.asarray(moved))
+        return result._replace(file=file)
+
+    return each(members, move)

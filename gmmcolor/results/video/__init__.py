@@ -1,0 +1,1 @@
+"""From the frames of a clip to new frames, masks and tables."""

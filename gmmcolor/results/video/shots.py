@@ -1,0 +1,50 @@
+"""A clip's shots, key frames and storyboard."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from gmmcolor.files.staging import Output
+from gmmcolor.files.table import Result, Table
+from gmmcolor.images.writing import save_png
+from gmmcolor.inputs.clip import Clip
+from gmmcolor.results.video.camera import Camera
+from gmmcolor.runtime.run import Run
+from gmmcolor.views.storyboard import MOST_PANELS, PANEL, storyboard
+
+COLUMNS = ("shot", "first_frame", "last_frame", "cluster", "key_frame")
+
+
+@dataclass(eq=False)
+class Summary(Result):
+    frames: Table
+    shots: Table
+    storyboard: Image.Image
+
+
+def summarize(run: Run, source: Clip, folder: Output | None) -> Summary:
+    camera = Camera(run, source)
+    scenes, numbers = camera.scenes, source.numbers
+    spans = scenes.spans
+    keys = {int(span[scenes.scores[span].argmax()]): shot for shot, span in enumerate(spans)}
+    rows = [
+        (shot, numbers[span[0]], numbers[span[-1]], int(scenes.clusters[key]), numbers[key])
+        for (key, shot), span in zip(keys.items(), spans, strict=True)
+    ]
+    longest = set(sorted(keys.values(), key=lambda shot: -len(spans[shot]))[:MOST_PANELS])
+    if len(spans) > MOST_PANELS:
+        run.note(f"the storyboard shows the {MOST_PANELS} longest of {len(spans):,} shots")
+
+    panels = {}
+    for index, pixels in camera.track():
+        if index in keys and folder:
+            save_png(folder.path(f"key_frames/{numbers[index]:06}.png"), pixels)
+        if keys.get(index) in longest:
+            panels[keys[index]] = panel = Image.fromarray(pixels)
+            panel.thumbnail(PANEL)
+    shots = Table.of_rows(COLUMNS, rows)
+    result = Summary(camera.table(), shots, storyboard(list(shots), panels))
+    if folder:
+        save_png(folder.path("storyboard.png"), np.asarray(result.storyboard))
+    return result

@@ -1,0 +1,1 @@
+"""One call's workers, cache, notes and output folders."""

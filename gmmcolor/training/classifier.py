@@ -1,0 +1,152 @@
+"""A Bayes classifier: one mixture per class, joined into one whose components carry a class."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gmmcolor.em.points import Observations
+from gmmcolor.errors import GmmcolorError
+from gmmcolor.inputs.examples import ALL_FOLDS, ColorExamples, Examples, RowExamples
+from gmmcolor.kinds.base import Kind
+from gmmcolor.model import Model
+from gmmcolor.models.assumptions import Assumptions, Goal
+from gmmcolor.models.context import Context
+from gmmcolor.models.density import FitSummary
+from gmmcolor.models.scale import Scale
+from gmmcolor.runtime.run import Run
+from gmmcolor.settings import (
+    MAX_COMPONENTS,
+    MAX_K,
+    ClusterCounts,
+    ModelOptions,
+    PathName,
+    cluster_counts,
+    require,
+)
+from gmmcolor.training.clusters import learn_isolation
+
+# One photo shows a class under one light. Counting its pixels as only this many keeps a model
+# from learning that light by heart; more photos earn more components.
+EFFECTIVE_PIXELS_PER_IMAGE = 400
+ENOUGH_HELD_OUT = 200  # images; fewer than this, and every fold takes a turn
+
+
+def check_classes(examples: Examples, counts: ClusterCounts, masks: PathName | None) -> None:
+    names = list(examples.images)
+    for name in names:
+        if not examples.images[name]:
+            raise GmmcolorError(f"class {name} has no pixels in the masks in {masks}; see --class")
+    if len(names) == 1:
+        raise GmmcolorError(
+            f"every input is of the single class {names[0]}; train needs two or more"
+        )
+    require(len(names) <= MAX_K, f"{len(names):,} classes are more than the limit of {MAX_K}")
+    require(
+        len(names) * counts.values[-1] <= MAX_COMPONENTS, "too many components in all; lower -k"
+    )
+
+
+@dataclass(frozen=True)
+class Trainer:
+    examples: Examples
+    kind: Kind
+    options: ModelOptions
+    equal_priors: bool
+    context: Context
+
+    def prepared(self, run: Run, may_raise_floor: bool) -> "Trainer":
+        """With what its kind learns from all the examples together."""
+        if not isinstance(self.examples, RowExamples):
+            return self
+        features, options = self.examples.features, self.options
+        floor = self.kind.classifier_min_sd(features) if may_raise_floor else None
+        if floor is not None:
+            options = replace(options, min_sd=max(floor, options.min_sd or 0))
+            run.note(f"using --min-sd {options.min_sd:g}, from the images' contrast")
+        return replace(self, kind=self.kind.learned(features, None, options.seed), options=options)
+
+    def train(self, counts: dict[str, ClusterCounts], folds: Collection[int] = ALL_FOLDS) -> Model:
+        """Fit each class, with the best of its `counts` of components."""
+        kind = self.kind
+        data = {name: self.examples.observations(name, folds, kind) for name in counts}
+        parts, summaries = [], []
+        for name, assumed in self._assumptions(data).items():
+            part, summary = kind.fitter(data[name], self.options, assumed, self.context).fit(
+                counts[name]
+            )
+            parts.append(part)
+            summaries.append(summary)
+        sizes = np.array([summary.n for summary in summaries], np.float64)
+        priors = np.ones(len(parts)) if self.equal_priors else sizes
+        mixture = type(parts[0]).join(parts, list(priors / priors.sum()))
+        classes = np.repeat(np.arange(len(parts)), [len(part.weights) for part in parts])
+        _, colors = kind.describe(mixture, classes)
+        isolation = None
+        if kind.finds_isolated and folds == ALL_FOLDS:
+            isolation = learn_isolation(kind, _together(data), self.options)
+        return Model(
+            kind, mixture, tuple(counts), colors, _joint_summary(summaries), classes, isolation
+        )
+
+    def held_out_accuracy(self, model: Model) -> float | None:
+        """Accuracy on images left out of training. None if there are too few."""
+        examples = self.examples
+        least = 2 if isinstance(examples, ColorExamples) else len(ALL_FOLDS)
+        if min(examples.images.values()) < least:
+            return None
+        components = np.bincount(model.owners)
+        counts = {name: cluster_counts(k) for name, k in zip(model.names, components, strict=True)}
+        quick = replace(self, options=replace(self.options, starts=self.options.starts or 2))
+        right = total = 0.0
+        turns = 1 if min(examples.images.values()) >= ENOUGH_HELD_OUT else len(ALL_FOLDS)
+        for fold in range(turns):
+            rest = [other for other in ALL_FOLDS if other != fold]
+            if not all(examples.size(name, rest) for name in model.names):
+                return None
+            if any(examples.size(name, [fold]) for name in model.names):
+                trained = quick.train(counts, rest)
+                confusion = np.array([examples.predictions(trained, n, [fold]) for n in counts])
+                right, total = right + np.trace(confusion), total + confusion.sum()
+        return float(right / total)
+
+    def _assumptions(self, data: dict[str, Observations]) -> dict[str, Assumptions]:
+        """For each class. One of a few examples borrows its floor and its prior from the rest."""
+        assumed = replace(self.kind.assumptions, goal=Goal.DENSITY)
+        if isinstance(self.examples, ColorExamples):
+            return {
+                name: replace(assumed, effective_size=EFFECTIVE_PIXELS_PER_IMAGE * images)
+                for name, images in self.examples.images.items()
+            }
+        if self.kind.has_canvases:
+            return dict.fromkeys(data, assumed)
+        assumed = replace(assumed, scale=Scale.of(_together(data).points), effective_size=math.inf)
+        if self.options.rank:  # a low-rank model never forms a whole covariance
+            return dict.fromkeys(data, assumed)
+        sizes = np.array([own.points.total for own in data.values()])
+        covariances = np.array([own.points.covariance for own in data.values()])
+        result = {}
+        for index, name in enumerate(data):
+            others = np.delete(sizes, index), np.delete(covariances, index, axis=0)
+            result[name] = replace(assumed, other_classes=others)
+        return result
+
+
+def _together(data: dict[str, Observations]) -> Observations:
+    return Observations(np.concatenate([own.rows for own in data.values()]))
+
+
+def _joint_summary(summaries: list[FitSummary]) -> FitSummary:
+    """The likelihood is that of each example under its own class."""
+    n = sum(summary.n for summary in summaries)
+    return FitSummary(
+        n=n,
+        mean_log_likelihood=sum(s.n * s.mean_log_likelihood for s in summaries) / n,
+        bic=sum(summary.bic for summary in summaries),
+        iterations=max(summary.iterations for summary in summaries),
+        converged=all(summary.converged for summary in summaries),
+        prior=min(summary.prior for summary in summaries),
+        covariance=summaries[0].covariance,
+        parameters=sum(summary.parameters for summary in summaries),
+    )

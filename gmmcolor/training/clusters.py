@@ -1,0 +1,92 @@
+"""Find clusters: afresh, or from a model whose clusters they carry on."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gmmcolor.arrays import Bools, Floats
+from gmmcolor.em.points import Observations
+from gmmcolor.errors import GmmcolorError
+from gmmcolor.inputs.dataset import Dataset
+from gmmcolor.kinds.base import Kind
+from gmmcolor.model import Model
+from gmmcolor.models.density import Density, Fitted, Fitter
+from gmmcolor.models.isolation import Isolation
+from gmmcolor.models.layout.mixture import LayoutMixture
+from gmmcolor.runtime.run import Run
+from gmmcolor.settings import ClusterCounts, ModelOptions, require
+from gmmcolor.training.notes import note_choice, note_fit
+
+
+def find_clusters(
+    run: Run, dataset: Dataset, options: ModelOptions, counts: ClusterCounts, weights: Floats | None
+) -> tuple[Model, Observations]:
+    """The model, and the data in its coordinates."""
+    kind, least = dataset.kind, counts.values[0]
+    if not kind.per_pixel:
+        if least > dataset.count:
+            raise GmmcolorError(f"cannot make {least} clusters from {dataset.count} {kind.things}")
+        kind = kind.learned(dataset.features, weights, options.seed)
+    data = dataset.observations(kind, weights)
+    fitter = kind.fitter(data, options, kind.assumptions, run.context)
+    mixture, summary = fitter.fit(counts)
+    isolation = learn_isolation(kind, data, options)
+    model = Model(kind, mixture, *kind.describe(mixture), summary, isolation=isolation)
+    note_fit(run, model, options)
+    note_choice(run, model, counts, fitter.distinct)
+    return model, data
+
+
+def carry_on(
+    run: Run, dataset: Dataset, options: ModelOptions, start: Model, weights: Floats | None
+) -> tuple[Model, Observations]:
+    """Likewise, keeping the numbers and names of `start`."""
+    kind = start.kind
+    data = dataset.observations(kind, weights)
+    fitter = kind.fitter(data, options, kind.assumptions, run.context)
+    present = np.bincount(start.mixture.predict(data.rows), data.weights, len(start.names)) > 0
+    for name in np.array(start.names)[~present]:
+        run.note(f"nothing here belongs to {name}; it keeps its place, unchanged")
+    mixture, summary = _refit(fitter, start.mixture, present, options.equal_weights)
+    _, colors = kind.describe(mixture)
+    # The images of a cluster that was carried over unchanged would all look isolated.
+    isolation = learn_isolation(kind, data, options) if present.all() else None
+    model = replace(start, mixture=mixture, colors=colors, fit=summary, isolation=isolation)
+    note_fit(run, model, options)
+    return model, data
+
+
+def inherit(start: Model, options: ModelOptions, counts: ClusterCounts) -> ModelOptions:
+    """With the options that a starting model fixes."""
+    count, mixture = len(start.names), start.mixture
+    require(not start.is_classifier, "--init takes a model from fit, not a classifier")
+    require(
+        counts.is_auto or list(counts.values) == [count],
+        f"--init keeps the model's K of {count}; leave out -k",
+    )
+    fixed: dict[str, Any] = {"rank": 0}
+    if isinstance(mixture, LayoutMixture):
+        fixed = {name: getattr(mixture.geometry, name) for name in ("shift", "flip", "rotate")}
+        fixed["rank"] = mixture.factors.shape[1]
+    for name, value in fixed.items():
+        require(getattr(options, name) in (0, value), f"--init fixes --{name}; leave it out")
+    return replace(options, covariance=options.covariance or start.fit.covariance, **fixed)
+
+
+def learn_isolation(kind: Kind, data: Observations, options: ModelOptions) -> Isolation | None:
+    return Isolation.of(data.points, options.min_sd or 0) if kind.finds_isolated else None
+
+
+def _refit(fitter: Fitter, start: Density, present: Bools, equal_weights: bool) -> Fitted:
+    """Refit the components that are `present` in the new data; carry the others over unchanged."""
+    kept, absent = np.flatnonzero(present), np.flatnonzero(~present)
+    mixture, summary = fitter.refit(start.select(kept))
+    if not len(absent):
+        return mixture, summary
+    if equal_weights:
+        share = len(absent) / len(present)
+    else:
+        share = len(absent) / (2 * summary.n + len(absent))  # half a point each
+    whole = type(mixture).join([mixture, start.select(absent)], [1 - share, share])
+    return whole.select(np.argsort(np.concatenate([kept, absent]))), summary

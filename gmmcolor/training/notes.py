@@ -1,0 +1,43 @@
+"""What a user should know about how a fit went."""
+
+from gmmcolor.model import Model
+from gmmcolor.models.assumptions import Goal
+from gmmcolor.runtime.run import Run
+from gmmcolor.settings import ClusterCounts, ModelOptions
+
+
+def note_fit(run: Run, model: Model, options: ModelOptions) -> None:
+    summary = model.fit
+    if not summary.converged:
+        run.note(f"EM had not converged after {summary.iterations} iterations; raise --max-iter")
+    if summary.prior < options.prior:
+        run.note(f"used --prior {summary.prior:g}, since the default would leave a cluster empty")
+
+
+def note_choice(run: Run, model: Model, counts: ClusterCounts, distinct: int) -> None:
+    """Of K, among this many distinct points."""
+    k, least, most = len(model.names), counts.values[0], counts.values[-1]
+    if k < least:
+        things = "colors" if model.kind.reads_images else "points"
+        why = "the others would have been empty"
+        if distinct == k:
+            why = f"there are only {distinct} distinct {things}"
+        run.note(f"returning fewer clusters than asked for, {k} instead of {least}: {why}")
+    if len(model.fit.selection) > 1:
+        run.note(_choice(model))
+        if k == most < distinct or k == least > 1:
+            side = "more" if k == most else "fewer"
+            run.note(f"K = {k} is at the end of the range tried; {side} may fit better (see -k)")
+
+
+def _choice(model: Model) -> str:
+    chosen = next(candidate for candidate in model.fit.selection if candidate.chosen)
+    others = [candidate for candidate in model.fit.selection if not candidate.chosen]
+    rival = min(others, key=lambda candidate: candidate.criterion)
+    text = f"chose K = {len(model.names)}"
+    if model.kind.assumptions.goal is Goal.CLUSTERS and chosen.covariance:
+        text += f" with {chosen.covariance} covariance"
+    gap = rival.criterion - chosen.criterion
+    if gap < 0:
+        return f"{text}; K = {rival.k} has a lower BIC, but cuts a cluster into pieces"
+    return f"{text}; the runner-up is K = {rival.k}, with a BIC {gap:,.1f} higher"

@@ -1,1 +1,0 @@
-"""The public Python functions, a file each. They wire the layers below."""
