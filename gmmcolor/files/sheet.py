@@ -103,8 +103,8 @@ def table_sheet(table: Table) -> Sheet:
 
 
 def _frame_cells(column: Any) -> Sequence[str]:
-    if (values := column.to_numpy()).dtype.kind in "fiu":
-        return NumberCells(values)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
+        return NumberCells(column.to_numpy())
     return list(map(str, column.astype(object).where(column.notna(), "")))
 
 

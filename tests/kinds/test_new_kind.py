@@ -36,7 +36,7 @@ def test_it_fits_saves_loads_and_assigns(save):
         folder, grain = ("calm", 5) if number < 25 else ("rough", 50)
         pixels = rng.normal(128, grain, (16, 16, 1)).repeat(3, axis=2).clip(0, 255)
         save(f"in/{folder}/{number:02}.png", pixels.astype(np.uint8))
-    result = gmmcolor.fit("in", features="contrast", output="out", report=True)
+    result = gmmcolor.fit("in", 2, features="contrast", output="out", report=True)
     assert result.assignments["cluster"].tolist() == [0] * 25 + [1] * 15
     assert np.allclose(result.components["mean_contrast"], [5 / 255, 50 / 255], rtol=0.1)
 
@@ -44,7 +44,7 @@ def test_it_fits_saves_loads_and_assigns(save):
     assert gmmcolor.assign(gmmcolor.load("saved.json"), "in") == result.assignments
     gmmcolor.features("in", features="contrast", output="stored.npz")
     assert gmmcolor.assign("saved.json", "stored.npz") == result.assignments
-    assert gmmcolor.evaluate(gmmcolor.train("in", features="contrast"), "in").accuracy == 1
+    assert gmmcolor.evaluate(gmmcolor.train("in", 1, features="contrast"), "in").accuracy == 1
 
 
 def test_nothing_outside_the_kinds_compares_their_names():
