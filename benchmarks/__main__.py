@@ -16,6 +16,7 @@ SUITES = (
     "seeing",
     "labeling",
     "batch",
+    "datasets",
     "layout",
     "video",
     "large",

@@ -1,4 +1,4 @@
-"""The cache, many files, resuming, and Dask."""
+"""The cache, resuming, and Dask."""
 
 import os
 import subprocess
@@ -51,12 +51,3 @@ def run(data, scratch):
                 assert (out / "model.json").read_bytes() == model
                 row("Dask, one of two workers killed midway (same bytes)", survived)
     faster("Dask, two workers, 200 camera photos", timings[1], "one worker", timings[0])
-
-    counts = (20_000, 200_000)
-    folders = [copies(files_in(data / "scenes"), scratch / f"small-{n}", n) for n in counts]
-    for name, commands in (
-        ("fit", [ours("fit", folder, "-k", 4, "-o", out) for folder in folders]),
-        ("assign", [ours("assign", out, folder) for folder in folders]),
-    ):
-        few, many = race(*commands)
-        costs(f"{name}, 200,000 small files ({many.megabytes:.0f} MB)", many, "20,000", few)

@@ -24,6 +24,23 @@ def decode(*inputs):
         list(pool.map(lambda path: Image.open(path).load() is None, paths))
 
 
+def jpeg_sums(folder):
+    """Only decode and add up, on two threads."""
+    import os
+
+    import numpy as np
+    from imagecodecs import jpeg8_decode
+
+    def add_up(paths):
+        for path in paths:
+            with open(path, "rb") as file:
+                jpeg8_decode(file.read()).sum(axis=0, dtype=np.uint32)
+
+    paths = [os.path.join(root, name) for root, _, names in os.walk(folder) for name in names]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(add_up, (paths[start : start + 64] for start in range(0, len(paths), 64))))
+
+
 def pixels_of(path):
     import numpy as np
     from PIL import Image

@@ -27,6 +27,10 @@ class OutOfMemory(GmmcolorError, MemoryError):
         return f"not enough memory to read {self.args[0]}; allow more, or try fewer --jobs"
 
 
+class ImageTooLarge(UnreadableImage):
+    """It has more pixels than were allowed."""
+
+
 def missing_extra(extra: str, need: str) -> GmmcolorError:
     return GmmcolorError(
         f'{need} needs the {extra} extra: in the gmmcolor folder, run pip install ".[{extra}]"'

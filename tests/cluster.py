@@ -20,7 +20,7 @@ def guard(event, arguments):
             os._exit(99)
 sys.addaudithook(guard)
 """
-DASK = [sys.executable, "-c", LOOPBACK_ONLY + "from dask.__main__ import main; main()"]
+DASK = "from dask.__main__ import main; main()"
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -32,7 +32,11 @@ def local_cluster(scratch, workers):
         def start(name, *arguments, ready):
             log = folder / f"{name}.log"
             stream = stack.enter_context(log.open("w"))
-            process = subprocess.Popen([*DASK, *arguments, *LOCAL], stderr=stream, cwd=folder)
+            process = subprocess.Popen(
+                [sys.executable, "-c", LOOPBACK_ONLY + DASK, *arguments, *LOCAL],
+                stderr=stream,
+                cwd=folder,
+            )
             stack.callback(process.wait)
             stack.callback(process.kill)
             deadline = time.monotonic() + 60
@@ -43,7 +47,7 @@ def local_cluster(scratch, workers):
 
         card = folder / "scheduler.json"
         options = ["--port", "0", "--scheduler-file", str(card)]
-        start(
+        scheduler = start(
             "scheduler",
             "scheduler",
             *options,
@@ -51,8 +55,14 @@ def local_cluster(scratch, workers):
         )
         address = json.loads(card.read_text())["address"]
         worker = ["worker", address, "--nthreads", "1", "--no-nanny"]
-        processes = [
-            start(f"worker-{n}", *worker, ready=lambda log: "Registered to" in log)
-            for n in range(workers)
-        ]
-        yield SimpleNamespace(address=address, workers=processes)
+        processes = []
+
+        def add_worker():
+            name = f"worker-{len(processes)}"
+            processes.append(start(name, *worker, ready=lambda log: "Registered to" in log))
+
+        for _ in range(workers):
+            add_worker()
+        yield SimpleNamespace(
+            address=address, scheduler=scheduler, workers=processes, add_worker=add_worker
+        )

@@ -4,7 +4,7 @@ from gmmcolor.files.table import Table
 from gmmcolor.inputs.arguments import InputArgument
 from gmmcolor.inputs.choices import Backdrops, FeatureOptions
 from gmmcolor.inputs.reading import Inputs
-from gmmcolor.inputs.shards import parse_shard
+from gmmcolor.inputs.shards import Split, parse_shard
 from gmmcolor.parameters import described
 from gmmcolor.results.features import feature_table, save_features
 from gmmcolor.results.rows import OnRows, deliver
@@ -51,16 +51,16 @@ def features(
     written only to a `.npz` file. `shard` may also be `(I, N)`.
     """
     arguments = dict(locals())
-    part = None if shard is None else parse_shard(shard)
+    split = None if shard is None else Split(parse_shard(shard))
     with Run(pick(RunOptions, arguments)) as run:
         given = Inputs(run, inputs, pick(FeatureOptions, arguments), pick(TableOptions, arguments))
         kind = given.kind
         require(kind.reads_images, "a plain table is its own features; give it to fit")
         require(
-            not (part and given.arguments.stored),
+            not (split and given.arguments.stored),
             "--shard splits images, not tables or feature files",
         )
-        batches = given.shard_batches(part) if part else given.batches()
+        batches = given.shard_batches(split) if split else given.batches()
         if output is None or not os.fspath(output).lower().endswith(".npz"):
             require(
                 kind.is_tabular or not (output or on_rows),
@@ -77,4 +77,4 @@ def features(
         file = run.output_file(output, "features")
         if not (kept := list(batches)):
             raise run.nothing_read()
-        return run.finish(save_features(file, kept, kind, part))
+        return run.finish(save_features(file, kept, kind, split, run.skipped))

@@ -4,6 +4,7 @@ import hashlib
 import os
 import sqlite3
 import threading
+import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -16,6 +17,8 @@ from gmmcolor.errors import UsageError
 
 DEFAULT_MEGABYTES = 1024
 BUSY_SECONDS = 0.25
+# Each commit rewrites pages all over the index, so entries wait, and a killed run loses only these.
+WAITING_SECONDS, WAITING_BYTES = 1.0, 4 << 20
 MAX_FAULTS = 3  # in a row; then the run goes on without the cache
 _DECODERS = ("PIL", "imagecodecs", "tifffile", "pillow_heif")
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -34,8 +37,8 @@ def cache_limit() -> int:
 
 
 def cache_parts() -> list[Path]:
-    """The files that exist of the database and SQLite's two helpers."""
-    paths = (Path(f"{cache_file()}{ending}") for ending in ("", "-wal", "-shm"))
+    """The files that exist of the database and SQLite's helpers."""
+    paths = (Path(f"{cache_file()}{ending}") for ending in ("", "-journal", "-wal", "-shm"))
     return [path for path in paths if path.is_file()]
 
 
@@ -51,6 +54,8 @@ class FeatureCache:
         self._lock = threading.Lock()
         self._database: sqlite3.Connection | None = None
         self._faults = 0
+        self._waiting: list[tuple[bytes, bytes]] = []
+        self._waiting_bytes, self._written_at = 0, time.monotonic()
 
     def get(self, stamps: Sequence[bytes | None]) -> list[bytes | None]:
         keys = [stamp and self._key(stamp) for stamp in stamps]
@@ -67,6 +72,15 @@ class FeatureCache:
     def put(self, entries: Iterable[tuple[bytes, bytes]]) -> None:
         keyed = ((self._key(stamp), value) for stamp, value in entries)
         rows = [(key, _checksum(key, value) + value) for key, value in keyed]
+        self._waiting += rows
+        self._waiting_bytes += sum(len(value) for _, value in rows)
+        overdue = time.monotonic() - self._written_at > WAITING_SECONDS
+        if overdue or self._waiting_bytes > min(WAITING_BYTES, self._limit // 20):
+            self._write()
+
+    def _write(self) -> None:
+        rows, self._waiting = self._waiting, []
+        self._waiting_bytes, self._written_at = 0, time.monotonic()
         if not rows:
             return
         with self._lock, self._tolerated(), self._connection() as database:
@@ -75,6 +89,7 @@ class FeatureCache:
                 pass
 
     def close(self) -> None:
+        self._write()
         with self._lock, suppress(sqlite3.Error):
             self._faults = MAX_FAULTS
             if self._database:
@@ -92,9 +107,11 @@ class FeatureCache:
             with suppress(FileExistsError):
                 path.touch(mode=0o600, exist_ok=False)
             database = sqlite3.connect(path, timeout=BUSY_SECONDS, check_same_thread=False)
-            # No fsync: a killed run loses nothing, and checksums catch what a power cut tears.
+            # No WAL, whose shared memory does not work on network disks. No fsync either:
+            # checksums catch what a power cut, or a server's faulty locks, may tear.
             database.executescript(
-                "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL;"
+                "PRAGMA synchronous = OFF; PRAGMA journal_mode = DELETE;"
+                "PRAGMA cache_size = -16000;"
                 "CREATE TABLE IF NOT EXISTS features (key BLOB UNIQUE, value BLOB);"
             )
             self._database = database

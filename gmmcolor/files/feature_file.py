@@ -17,13 +17,15 @@ from gmmcolor.files.model_file import check_version, recipe_fields
 from gmmcolor.settings import Recipe
 
 FORMAT = "gmmcolor-features"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TEXT_BLOCK_BYTES = 1 << 22
 
 
 class Header(msgspec.Struct):
     features: Recipe
     shard: tuple[int, int] | None = None  # I and N
+    listing: str = ""  # of a shard: a digest of all the images that its job saw
+    skipped: tuple[tuple[str, str], ...] = ()  # paths and reasons
 
 
 def write_features(
@@ -40,6 +42,8 @@ def write_features(
         "format_version": FORMAT_VERSION,
         "features": recipe_fields(header.features),
         "shard": header.shard,
+        "listing": header.listing,
+        "skipped": header.skipped,
     }
     arrays: dict[str, Any] = {
         "header": np.array(msgspec.json.encode(document).decode()),

@@ -1,10 +1,8 @@
 """Let an image be decoded only if it is within the limit, and when there is memory for it."""
 
-from contextlib import ExitStack
-
 from PIL import Image
 
-from gmmcolor.errors import UnreadableImage
+from gmmcolor.errors import ImageTooLarge, UnreadableImage
 from gmmcolor.parallel import Budget, usable_memory
 
 BYTES_PER_PIXEL = 12  # the peak of the hungriest job, `--ignore border`, on 8-bit color
@@ -15,16 +13,22 @@ LARGE_PIXELS = 40_000_000
 _IMAGES_IN_MEMORY = Budget(min(MOST_BYTES, usable_memory() // 2))
 
 
-class Admission(ExitStack):
+class Admission:
     """Decoders call it with the size in a file's header, before they read any more.
 
     The image holds its share of the process's memory until the `with` block ends.
     """
 
     def __init__(self, max_pixels: int) -> None:
-        super().__init__()
         self._max_pixels = max_pixels
-        self.bytes_needed = 0
+        self.bytes_needed = self._claimed = 0
+
+    def __enter__(self) -> "Admission":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._claimed:
+            _IMAGES_IN_MEMORY.release(self._claimed)
 
     def __call__(self, width: int, height: int, decoder_bytes: int = 0) -> None:
         """`decoder_bytes` is what a deep or hungry format needs for each pixel, besides."""
@@ -32,7 +36,7 @@ class Admission(ExitStack):
         if width <= 0 or height <= 0:
             raise UnreadableImage("the image has no pixels")
         if pixels > self._max_pixels:
-            raise UnreadableImage(
+            raise ImageTooLarge(
                 f"{width} x {height} is more than {self._max_pixels:,} pixels; see --max-pixels"
             )
         if pixels > LARGE_PIXELS:
@@ -41,4 +45,4 @@ class Admission(ExitStack):
             Image.core.set_block_size(64 << 20)  # type: ignore[attr-defined]
         if not self.bytes_needed:  # a decoder may check the size again, once it knows better
             self.bytes_needed = pixels * (BYTES_PER_PIXEL + decoder_bytes)
-            self.enter_context(_IMAGES_IN_MEMORY.claim(self.bytes_needed))
+            self._claimed = _IMAGES_IN_MEMORY.claim(self.bytes_needed)

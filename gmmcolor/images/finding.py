@@ -3,17 +3,15 @@
 import os
 import stat
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from gmmcolor.errors import GmmcolorError
-from gmmcolor.images.reading import IMAGE_SUFFIXES, Origin
+from gmmcolor.images.archives import split_archive_path
+from gmmcolor.images.reading import IMAGE_SUFFIXES
+from gmmcolor.images.source import SYSTEM_FOLDERS, Source, stamp
 
 OwnOutput = Callable[[str, list[str]], Iterable[str]]  # (folder, its entries) -> paths to pass over
-
-# Thumbnail stores of file servers and archivers, which are hidden in all but name.
-_SYSTEM_FOLDERS = ("@eaDir", "__MACOSX", "$RECYCLE.BIN", "System Volume Information")
 
 
 class FoundPath(NamedTuple):
@@ -21,21 +19,8 @@ class FoundPath(NamedTuple):
 
     path: str
     root: int = -1  # where the part below the searched folder begins, if one was searched
-    label: str | None = None  # the class that its folder implies
+    label: str | None = None  # its class. A file that was named gets its folder's name
     problem: str | None = None
-
-
-class Source(NamedTuple):
-    """An image to read."""
-
-    name: str
-    origin: Origin
-    relative: str  # to the searched folder; for any other file, its own name
-    label: str | None = None
-    size: int = 0  # in bytes
-    stamp: bytes | None = None  # differs whenever the content may; None if that is not sure
-    problem: str | None = None  # why it cannot be read
-    mask: str | None = None  # the path of its labels
 
 
 class Finder:
@@ -46,11 +31,13 @@ class Finder:
         self._own_output = own_output
         self._folders: set[int | str] = set()
         self._files: set[int | str] = set()
+        self._whole_archives: set[int | str] = set()
+        self._members: set[tuple[int | str, str]] = set()  # that were named one by one
 
     def expand(self, path: str) -> list[FoundPath]:
         """The images in a folder, or else the path itself."""
         if not os.path.isdir(path):
-            return [FoundPath(path, label=os.path.basename(os.path.dirname(os.path.abspath(path))))]
+            return [FoundPath(path)]
         prefix = "" if path.rstrip("/" + os.sep) == "." else os.path.join(path, "")
         found = list(self._search(prefix, len(prefix), None, set()))
         if any(entry.label for entry in found):
@@ -64,7 +51,15 @@ class Finder:
                 yield entry
                 continue
             path, root, label, problem = entry
-            relative = path[root:] if root >= 0 else os.path.basename(path)
+            if root >= 0:
+                relative = path[root:]
+            elif inside := split_archive_path(path):
+                yield from self._archive_sources(*inside, label)
+                continue
+            else:
+                relative = os.path.basename(path)
+                if label is None:
+                    label = os.path.basename(os.path.dirname(os.path.abspath(path)))
             try:
                 status = os.stat(path)
             except (OSError, ValueError) as error:
@@ -86,6 +81,28 @@ class Finder:
     def has_seen(self, path: os.PathLike[str]) -> bool:
         return os.path.exists(path) and _identity(path, os.stat(path)) in self._files
 
+    def close(self) -> None:
+        if self._whole_archives or self._members:
+            from gmmcolor.images.archives.members import forget_archives
+
+            forget_archives()
+
+    def _archive_sources(self, path: str, inside: str, label: str | None) -> Iterator[Source]:
+        from gmmcolor.images.archives.sources import archive_sources
+
+        self.protect(path)
+        archive = _identity(path, os.stat(path))
+        if archive in self._whole_archives:
+            return
+        if not inside:
+            self._whole_archives.add(archive)
+        for source in archive_sources(path, inside):
+            key = (archive, source.name[len(path) :])
+            if key not in self._members:
+                yield source if label is None else source._replace(label=label)
+            if inside:
+                self._members.add(key)
+
     def _search(
         self, prefix: str, root: int, label: str | None, own: set[str]
     ) -> Iterator[FoundPath]:
@@ -104,22 +121,12 @@ class Finder:
         for name in entries:
             path = prefix + name
             plain = path.removesuffix(os.sep)
-            if name[0] == "." or plain in own or name[:-1] in _SYSTEM_FOLDERS:
+            if name[0] == "." or plain in own or name[:-1] in SYSTEM_FOLDERS:
                 continue
             if path != plain:
                 yield from self._search(path, root, label or name[:-1], own)
             elif name.lower().endswith(IMAGE_SUFFIXES):
                 yield FoundPath(path, root, label)
-
-
-def stamp(status: os.stat_result) -> bytes | None:
-    """A file's identity, size and change times. None while the clock is still on their tick."""
-    changed = status.st_ctime_ns
-    tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
-    if not status.st_ino or abs(time.time_ns() - changed) < tick:
-        return None
-    facts = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, changed)
-    return b"%d %d %d %d %d" % facts
 
 
 def paths_on_stdin(null: bool) -> Iterator[list[str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
@@ -12,6 +13,7 @@ from gmmcolor.errors import UnreadableImage
 from gmmcolor.images.transforms import color_converter, convert_colors
 
 STRIP_PIXELS = 1 << 20  # work goes by strips, so that a large image is never copied whole
+ROWS_IN_16_BITS = 257
 MID_GRAY = (128, 128, 128)
 
 _TO_UPRIGHT = {
@@ -40,12 +42,18 @@ class Picture:
     Both steps wait, because most jobs need no orientation and convert only distinct colors.
     """
 
-    stored: Image.Image
+    samples: Image.Image | Bytes  # an array is RGB (H, W, 3)
     profile: bytes | None = None  # ICC; None is sRGB
     orientation: int = 1  # as in EXIF
     notes: tuple[str, ...] = ()
     deep_mean: Floats | None = None  # taken before a deeper file was rounded to 8 bits
     unreduced: tuple[int, int] | None = None  # the stored size, if it was decoded smaller
+
+    @cached_property
+    def stored(self) -> Image.Image:
+        return (
+            Image.fromarray(self.samples) if isinstance(self.samples, np.ndarray) else self.samples
+        )
 
     @property
     def full_size(self) -> tuple[int, int]:
@@ -57,6 +65,8 @@ class Picture:
         """Mean sRGB (3,) from 0 to 1, with pixels weighted by alpha."""
         if self.deep_mean is not None:
             return self.deep_mean
+        if isinstance(self.samples, np.ndarray) and not self.profile:
+            return _channel_sums(self.samples) / (85 * self.samples.size)  # 255 for each pixel
         if self.profile or self.stored.mode == "RGBA":
             return counts.mean_color(self.count_colors())
         histogram = np.array(self.stored.histogram(), np.int64).reshape(-1, 256)
@@ -117,6 +127,16 @@ class Picture:
         size = (height, width) if self.orientation in (5, 6, 7, 8) else (width, height)
         small = self.srgb().resize(size, Image.Resampling.BILINEAR, reducing_gap=3)
         return turn_upright(small, self.orientation)
+
+
+def _channel_sums(rgb: Bytes) -> Floats:
+    """Exact. Whole rows are added first, in 16 bits, which is several times as fast."""
+    sums = np.zeros(3)
+    for top in range(0, len(rgb), ROWS_IN_16_BITS):
+        sums += np.ones(rgb.shape[1]) @ np.add.reduce(
+            rgb[top : top + ROWS_IN_16_BITS], 0, np.uint16
+        )
+    return sums
 
 
 def flatten(image: Image.Image) -> Image.Image:

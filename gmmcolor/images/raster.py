@@ -50,6 +50,8 @@ def develop(raster: Raster) -> Picture:
                 samples, profile, raster.orientation, tuple(notes), None, raster.unreduced
             )
         samples = np.atleast_3d(np.asarray(samples))
+    elif not profile and _is_plain_rgb(raster, samples):
+        return Picture(samples, None, raster.orientation, tuple(notes), None, raster.unreduced)
 
     if raster.missing is not None:
         samples[raster.missing] = 0  # their mark may be off the scale, like -9999 or NaN
@@ -73,6 +75,13 @@ def develop(raster: Raster) -> Picture:
         )
     deep_mean = sums[:3] / (65535 * sums[3]) if sums[3] else None
     return Picture(image, waiting, raster.orientation, tuple(notes), deep_mean, raster.unreduced)
+
+
+def _is_plain_rgb(raster: Raster, samples: Array) -> bool:
+    as_stored = raster.white is None and raster.missing is None and not raster.inverted
+    return (
+        as_stored and raster.model == "rgb" and samples.shape[2] == 3 and samples.dtype == np.uint8
+    )
 
 
 def _check_scale(samples: Array, white: int | None) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import numpy as np
 from PIL import Image
@@ -19,12 +19,12 @@ from gmmcolor.images.admission import Admission
 from gmmcolor.images.formats import Request, pillow
 from gmmcolor.images.picture import Picture
 from gmmcolor.images.raster import Raster, develop
+from gmmcolor.images.source import Origin
 from gmmcolor.settings import DEFAULT_MAX_PIXELS
-
-Origin = str | Array | Image.Image
 
 READER_VERSION = 3  # raise it when any file's features would change; it keys the cache
 HEAD_BYTES = 64
+READ_AT_ONCE = 100_000
 
 _READABLE = "jpg jpeg jpe jfif mpo png apng gif bmp tif tiff btf webp avif heic heif hif"
 _READABLE += " jxl jp2 jpf jpx j2k j2c pbm pgm ppm pnm"
@@ -36,6 +36,7 @@ _REFUSED = {
 }
 _TABLES, _CLIPS = "csv tsv gz json jsonl parquet xls xlsx", "mp4 m4v mov avi mkv webm"
 _HINTS = {
+    **dict.fromkeys(("7z", "rar"), "an archive must be a zip or a tar"),
     "npz": "a feature file must be named as an argument",
     **dict.fromkeys(_TABLES.split(), "a table must be plain CSV or TSV, named as an argument"),
     **dict.fromkeys(_CLIPS.split(), "only gmmcolor video reads clips, so extract its frames"),
@@ -60,19 +61,23 @@ def open_raster(
 ) -> Iterator[Raster]:
     """Samples as stored. The image holds its share of memory until the block ends."""
     with Admission(max_pixels) as admit:
-        with reasons.failures_as_reasons(admit):
+        try:
             raster = _decode(origin, Request(admit, indices=indices))
+        except Exception as error:
+            raise reasons.as_reason(error, admit) from error
         yield raster
 
 
 @contextmanager
 def open_picture(
-    origin: Origin, max_pixels: int = DEFAULT_MAX_PIXELS, fast: bool = False
+    origin: Origin, max_pixels: int = DEFAULT_MAX_PIXELS, fast: bool = False, as_array: bool = False
 ) -> Iterator[Picture]:
-    """`fast` lets a JPEG of a megapixel or more be decoded at an eighth of its size."""
+    """The options are those of `Request`."""
     with Admission(max_pixels) as admit:
-        with reasons.failures_as_reasons(admit):
-            picture = develop(_decode(origin, Request(admit, fast=fast)))
+        try:
+            picture = develop(_decode(origin, Request(admit, fast, as_array=as_array)))
+        except Exception as error:
+            raise reasons.as_reason(error, admit) from error
         yield picture
 
 
@@ -85,13 +90,22 @@ def check_image_array(array: Array) -> None:
 
 
 def _decode(origin: Origin, request: Request) -> Raster:
+    if isinstance(origin, str):
+        with open(origin, "rb", buffering=0) as file:
+            head = file.read(READ_AT_ONCE)
+            if len(head) < READ_AT_ONCE and not file.read(1):  # the usual small file, in one go
+                return _decode_file(io.BytesIO(head), origin, request)
+            file.seek(0)
+            return _decode_file(io.BufferedReader(file), origin, request)
     if isinstance(origin, np.ndarray):
         request.admit(*origin.shape[1::-1])
         return Raster(Image.fromarray(origin) if origin.dtype == np.uint8 else origin)
     if isinstance(origin, Image.Image):
         return _decode_pillow_image(origin, request)
-    with open(origin, "rb") as file:
-        return _decode_file(file, os.path.splitext(origin)[1][1:].lower(), request)
+    from gmmcolor.images.archives.members import open_member
+
+    with open_member(origin) as member:
+        return _decode_file(cast(BinaryIO, member), origin.name, request)
 
 
 def _decode_pillow_image(image: Image.Image, request: Request) -> Raster:
@@ -126,8 +140,8 @@ def _decoder(name: str) -> Callable[[BinaryIO, Request], Raster]:
     return import_module(f"gmmcolor.images.formats.{name}").decode
 
 
-def _decode_file(file: BinaryIO, suffix: str, request: Request) -> Raster:
-    name = _format_of(file)
+def _decode_file(file: BinaryIO, path: str, request: Request) -> Raster:
+    name, suffix = _format_of(file), path.rpartition(".")[2].lower()
     if name == "raw" or (name == "tiff" and suffix in _RAW.split()):  # most RAW is TIFF outside
         raise UnreadableImage(reasons.RAW)
     if name:

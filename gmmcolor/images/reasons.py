@@ -3,13 +3,11 @@
 import errno
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image
 
-from gmmcolor.errors import UnreadableImage
+from gmmcolor.errors import GmmcolorError, UnreadableImage
 from gmmcolor.images.admission import Admission
 
 TRUNCATED = "the file is truncated"
@@ -35,26 +33,18 @@ def unsupported(variant: str) -> UnreadableImage:
     return UnreadableImage(f"this variant of the format is not supported: {variant}")
 
 
-@contextmanager
-def failures_as_reasons(admission: Admission) -> Iterator[None]:
+def as_reason(error: Exception, admission: Admission) -> Exception:
     """Decoders raise every kind of exception. Those that are the file's fault become reasons."""
-    try:
-        yield
-    except (UnreadableImage, MemoryError):
-        raise
-    except Exception as error:
-        if isinstance(error, OSError) and error.strerror:
-            if error.errno in _PROCESS_FAULTS:
-                raise
-            raise UnreadableImage(error.strerror.lower()) from error
-        detail = " ".join(str(error).split()) or type(error).__name__
-        if _LACKS_MEMORY.search(detail):
-            raise MemoryError(detail) from error
-        # Most decoders report a failed allocation as bad data, so see if one fails now.
-        np.empty(DECODER_BYTES + admission.bytes_needed, np.uint8)
-        if isinstance(error, ImportError):
-            raise
-        raise _reason(error, detail) from error
+    if isinstance(error, GmmcolorError | MemoryError):
+        return error
+    if isinstance(error, OSError) and error.strerror:
+        return error if error.errno in _PROCESS_FAULTS else UnreadableImage(error.strerror.lower())
+    detail = " ".join(str(error).split()) or type(error).__name__
+    if _LACKS_MEMORY.search(detail):
+        return MemoryError(detail)
+    # Most decoders report a failed allocation as bad data, so see if one fails now.
+    np.empty(DECODER_BYTES + admission.bytes_needed, np.uint8)
+    return error if isinstance(error, ImportError) else _reason(error, detail)
 
 
 def _reason(error: Exception, detail: str) -> UnreadableImage:

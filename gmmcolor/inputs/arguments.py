@@ -8,46 +8,67 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from gmmcolor.arrays import Array, slices
+from gmmcolor.arrays import Array
 from gmmcolor.errors import UsageError
-from gmmcolor.files.sheet import Sheet, frame_sheet, table_sheet
+from gmmcolor.files.sheet import Sheet, frame_sheet, read_sheet, table_sheet
 from gmmcolor.files.table import Table
 from gmmcolor.files.table_reading import TABLE_SUFFIXES
-from gmmcolor.images.finding import FoundPath, Source, paths_on_stdin
-from gmmcolor.images.reading import Origin, check_image_array
+from gmmcolor.images.archives import SEPARATOR, split_archive_path
+from gmmcolor.images.finding import FoundPath, paths_on_stdin
+from gmmcolor.images.reading import check_image_array
+from gmmcolor.images.source import Origin, Source
+from gmmcolor.inputs.manifests import Wanted, is_manifest, listed_images
 from gmmcolor.inputs.stored import StoredInput
+from gmmcolor.kinds.base import Kind
 from gmmcolor.runtime.pipeline import Images
 from gmmcolor.runtime.run import Run
-from gmmcolor.settings import PathName, require
+from gmmcolor.settings import PathName, TableOptions, require
 
 Input = PathName | Array | Image.Image
 InputArgument = Input | Iterable[Input]
 
-GROUP = 256
+GROUP_FILES, GROUP_BYTES = 384, 32 << 20  # the bytes count where an archive is read ahead
 
 
 class Arguments:
     """The inputs of one call, in order. Named files are checked now; all are read later."""
 
-    def __init__(self, run: Run, given: InputArgument) -> None:
+    def __init__(
+        self,
+        run: Run,
+        given: InputArgument,
+        wanted: Wanted = None,
+        tables: TableOptions | None = None,
+    ) -> None:
+        """`wanted` and `tables` settle whether a table that lists images stands for them."""
         self._run = run
         self.in_memory: dict[str, Origin] = {}
+        self.has_manifests = False
         items = [self._item(item) for item in _listed(given)]
         require(items, "no inputs were given")
-        self._parts: list[list[str | Source] | None] = []  # None stands for a stored input
+        items = [item for item in items if not self._is_repeated_file(item)]
+        if not isinstance(wanted, Kind) or wanted.reads_images:
+            items = list(self._with_manifests_opened(items, wanted, tables or TableOptions()))
+        self._parts: list[list[str | FoundPath | Source] | None] = []  # None: a stored input
         self.stored: list[StoredInput] = []
         for is_stored, group in groupby(items, _is_stored):
-            if not is_stored:
+            if is_stored:
+                own = list(group)
+                self.stored += own
+                self._parts += [None] * len(own)
+            else:
                 self._parts.append(list(group))
-                continue
-            for item in group:
-                if not isinstance(item, str) or run.finder.is_new(item, os.stat(item)):
-                    self._parts.append(None)
-                    self.stored.append(item)
         self.has_images = any(self._parts)
 
     def origin(self, name: str) -> Origin:
-        return self.in_memory.get(name, name)
+        """What to open for the image in a row's `path`."""
+        if name in self.in_memory:
+            return self.in_memory[name]
+        if SEPARATOR not in name:
+            return name
+        from gmmcolor.images.archives.members import find_member
+
+        return find_member(name) or name
 
     def images(self, command: str) -> Images:
         """For commands that need the pixels themselves."""
@@ -58,10 +79,35 @@ class Arguments:
         """Runs of images, with None in the place of each stored input."""
         return (None if part is None else self._images(part) for part in self._parts)
 
+    def _is_repeated_file(self, item: Any) -> bool:
+        is_file = isinstance(item, str) and _is_stored(item)
+        return is_file and not self._run.finder.is_new(item, os.stat(item))
+
+    def _with_manifests_opened(
+        self, items: list[Any], wanted: Wanted, tables: TableOptions
+    ) -> Iterator[Any]:
+        """After a table of numbers, the rest are taken for its like, and are read only in turn."""
+        for position, item in enumerate(items):
+            is_file = (
+                isinstance(item, str) and _is_stored(item) and not item.lower().endswith(".npz")
+            )
+            sheet = read_sheet(item) if is_file else item
+            if not isinstance(sheet, Sheet):
+                yield item
+            elif is_manifest(sheet, wanted, tables):
+                self.has_manifests = True
+                yield from listed_images(
+                    sheet, os.path.dirname(item) if is_file else "", tables.label
+                )
+            else:
+                yield from (sheet, *items[position + 1 :])
+                return
+
     def _item(self, item: Any) -> Any:
         if isinstance(item, str | os.PathLike):
             path = os.fsdecode(item)
-            require(path == "-" or os.path.lexists(path), f"{path}: no such file or folder")
+            exists = path == "-" or os.path.lexists(path) or split_archive_path(path)
+            require(exists, f"{path}: no such file or folder")
             return path
         if isinstance(item, Table):
             return table_sheet(item)
@@ -78,11 +124,11 @@ class Arguments:
         pixels = item.size if isinstance(item, np.ndarray) else item.width * item.height
         return Source(name, item, f"image-{name}", size=pixels // 4)
 
-    def _images(self, items: list[str | Source]) -> Images:
+    def _images(self, items: list[str | FoundPath | Source]) -> Images:
         finder = self._run.finder
         entries: list[FoundPath | Source | None] = []  # None stands for standard input
         for item in items:
-            if isinstance(item, Source):
+            if not isinstance(item, str):
                 entries.append(item)
             else:
                 entries += [None] if item == "-" else finder.expand(item)
@@ -95,12 +141,28 @@ class Arguments:
                 for paths in paths_on_stdin(self._run.options.null):
                     yield [found for path in paths for found in finder.expand(path)]
 
-        groups = (
-            list(finder.sources(arrived[group]))
-            for arrived in arrivals()
-            for group in slices(len(arrived), GROUP)
-        )
-        return Images(groups, len(entries) if all(entries) else None)
+        groups = (group for arrived in arrivals() for group in _groups(finder.sources(arrived)))
+        archives = [
+            entry.path for entry in entries if isinstance(entry, FoundPath) and _is_archive(entry)
+        ]
+        total = len(entries) if all(entries) and not archives else None
+        return Images(groups, total, sum(map(os.path.getsize, archives)))
+
+
+def _groups(sources: Iterable[Source]) -> Iterator[list[Source]]:
+    group, size = [], 0
+    for source in sources:
+        group.append(source)
+        size += source.size
+        if len(group) == GROUP_FILES or size > GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _is_archive(entry: FoundPath) -> bool:
+    return entry.root < 0 and split_archive_path(entry.path) == (entry.path, "")
 
 
 def _listed(given: Any) -> list[Any]:

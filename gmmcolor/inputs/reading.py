@@ -1,11 +1,11 @@
 """The features of one call's inputs, in order, whatever form they came in."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from gmmcolor.images.finding import Source
 from gmmcolor.inputs.arguments import Arguments, InputArgument
 from gmmcolor.inputs.choices import FeatureOptions, backdrops
-from gmmcolor.inputs.shards import Shard, holds
+from gmmcolor.inputs.shards import Split
 from gmmcolor.inputs.stored import FeatureInputs
 from gmmcolor.kinds.base import Kind
 from gmmcolor.runtime.batches import Batch, image_batches
@@ -20,7 +20,9 @@ class Inputs:
     def __init__(
         self, run: Run, given: InputArgument, wanted: Kind | FeatureOptions, tables: TableOptions
     ) -> None:
-        self._run, self.arguments = run, Arguments(run, given)
+        self._run, self.arguments = run, Arguments(run, given, wanted, tables)
+        if self.arguments.has_manifests and not self.arguments.stored:
+            tables = replace(tables, label=None)  # it has labeled their images
         self._stored = FeatureInputs(run, self.arguments.stored, wanted, tables)
         self.has_tables = self._stored.has_tables
         if isinstance(wanted, FeatureOptions) and self.has_tables and not self.arguments.has_images:
@@ -43,19 +45,12 @@ class Inputs:
             elif len((batch := next(stored)).names):
                 yield batch
 
-    def shard_batches(self, shard: Shard) -> Iterator[Batch]:
+    def shard_batches(self, split: Split) -> Iterator[Batch]:
         """Those of the images that belong to one shard."""
-        groups, found = self.arguments.images("--shard").groups, 0
-
-        def own(group: list[Source]) -> list[Source]:
-            nonlocal found
-            found += len(group)
-            return [source for source in group if holds(shard, source.name)]
-
-        batch = None
-        for batch in image_batches(self._run, Images(map(own, groups)), self.kind):
+        groups, batch = self.arguments.images("--shard").groups, None
+        for batch in image_batches(self._run, Images(map(split.own, groups)), self.kind):
             yield batch
-        if batch is None and found and not self._run.skipped:  # a shard may well be empty
+        if batch is None and split.count:  # a shard may well be empty, or hold only bad files
             yield Batch([], self.kind.stack([]))
 
     def batches(self, merges: bool = False) -> Iterator[Batch]:

@@ -12,6 +12,7 @@ from gmmcolor.files.feature_file import read_features, read_header
 from gmmcolor.files.model_file import recipe_fields
 from gmmcolor.files.sheet import Sheet, read_sheet
 from gmmcolor.files.table_reading import DataTable, TableRequest, color_scale, read_table
+from gmmcolor.files.text import unescape_bytes
 from gmmcolor.images.finding import Finder
 from gmmcolor.inputs.choices import FeatureOptions
 from gmmcolor.inputs.shards import are_disjoint, report_gaps
@@ -51,6 +52,8 @@ class FeatureInputs:
         elif self._headers:
             self.kind = wanted.kind(next(iter(self._headers.values())).features)
         elif items:
+            if len(names_in(options.columns)) not in (0, 3):  # they cannot be colors
+                wanted = replace(wanted, features=None)
             self._items[0] = first = self._table(items[0], (), True if wanted.features else None)
             self.kind = wanted.kind(_recipe_of(first))
         else:
@@ -59,10 +62,12 @@ class FeatureInputs:
     def batches(self, with_images: bool) -> Iterator[Batch]:
         """A batch for each input. Those that cannot give this kind are refused at once."""
         self._require_fitting(with_images)
-        shards = [header.shard for header in self._headers.values() if header.shard]
-        report_gaps(self._run, shards)
+        headers = list(self._headers.values())
+        report_gaps(self._run, headers)
+        for path, reason in dict.fromkeys(each for header in headers for each in header.skipped):
+            self._run.skip(unescape_bytes(path), unescape_bytes(reason))
         batches = self._read()
-        one_split = len(shards) == len(self._items) and are_disjoint(shards)
+        one_split = not self.has_tables and are_disjoint(headers)
         if with_images or (len(self._items) > 1 and not one_split):
             return _without_repeats(batches, self._run.finder if with_images else None)
         return batches

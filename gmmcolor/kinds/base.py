@@ -57,6 +57,7 @@ class Kind:
     reads_images: ClassVar[bool] = True
     reads_tables: ClassVar[bool] = False  # of colors, if it reads images too
     is_cached: ClassVar[bool] = True  # its features are small beside their image
+    prefers_array: ClassVar[bool] = False  # `extract` is quicker on a picture that is an array
     is_tabular: ClassVar[bool] = False  # its features fit in the cells of a table
     per_pixel: ClassVar[bool] = False  # each pixel is a point, and gets a label
     has_canvases: ClassVar[bool] = False  # each component is a picture

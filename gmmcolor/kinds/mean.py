@@ -13,6 +13,7 @@ from gmmcolor.kinds.colors import ColorPoints
 
 class Mean(ColorPoints):
     description = "Each image counts as its mean color"
+    prefers_array = True
     is_tabular = True
 
     @property

@@ -1,8 +1,6 @@
 """Keep threads from using more of something, all together, than there is."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 
 class Budget:
@@ -16,20 +14,19 @@ class Budget:
         self._changed = threading.Condition()
         self._holders: set[int] = set()
 
-    @contextmanager
-    def claim(self, amount: int) -> Iterator[None]:
+    def claim(self, amount: int) -> int:
+        """Wait for it. Returns what was taken, which is to be released if it is not 0."""
         thread, amount = threading.get_ident(), min(amount, self._total)
         if thread in self._holders:
-            yield
-            return
+            return 0
         with self._changed:
             self._changed.wait_for(lambda: self._free >= amount)
             self._free -= amount
             self._holders.add(thread)
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._free += amount
-                self._holders.remove(thread)
-                self._changed.notify_all()
+        return amount
+
+    def release(self, amount: int) -> None:
+        with self._changed:
+            self._free += amount
+            self._holders.remove(threading.get_ident())
+            self._changed.notify_all()

@@ -4,9 +4,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import cached_property
 from glob import escape
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from gmmcolor.errors import GmmcolorError, UsageError, system_errors
 from gmmcolor.files.skipped_list import SKIPPED_FILES
@@ -15,9 +16,12 @@ from gmmcolor.files.table import Result, Skipped, Table
 from gmmcolor.files.table_writing import write_tables
 from gmmcolor.images.finding import Finder
 from gmmcolor.models.context import Context
-from gmmcolor.parallel import dask_executor, usable_cpus
+from gmmcolor.parallel import usable_cpus
 from gmmcolor.runtime.libraries import library_settings
-from gmmcolor.settings import PathName, RunOptions, require
+from gmmcolor.settings import VERSION, PathName, RunOptions, require
+
+if TYPE_CHECKING:
+    from gmmcolor.parallel.cluster import Cluster
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Result)
@@ -37,12 +41,12 @@ class Run:
         self.notes: list[str] = []
         self.cleanup = ExitStack()
         self._file_notes: dict[str, list[str]] = {}
-        self._cluster: tuple[Executor, int] | None = None
 
     def __enter__(self) -> "Run":
         self.cleanup.enter_context(system_errors())  # first, so that it also covers the commit
         self.cleanup.enter_context(library_settings)
         self._outputs = self.cleanup.enter_context(Outputs())
+        self.cleanup.callback(self.finder.close)
         self.threads = ThreadPoolExecutor(self.jobs)
         self.cleanup.callback(self.threads.shutdown, wait=False, cancel_futures=True)
         return self
@@ -62,13 +66,17 @@ class Run:
         """In order, and on the threads if there is anything to share."""
         return (self.threads.map if min(self.jobs, len(items)) > 1 else map)(function, items)
 
-    def workers(self) -> tuple[Executor, int]:
-        """Where per-image work runs, and on how many threads."""
-        if self.options.scheduler is None:
-            return self.threads, self.jobs
-        if self._cluster is None:
-            self._cluster = self.cleanup.enter_context(dask_executor(self.options.scheduler))
-        return self._cluster
+    @cached_property
+    def processes(self) -> Executor:
+        from gmmcolor.parallel.processes import process_pool
+
+        return self.cleanup.enter_context(process_pool(self.jobs))
+
+    @cached_property
+    def cluster(self) -> "Cluster":
+        from gmmcolor.parallel.cluster import Cluster
+
+        return self.cleanup.enter_context(Cluster(self.options.scheduler or "", VERSION, self.note))
 
     def note(self, text: str) -> None:
         self.notes.append(text)

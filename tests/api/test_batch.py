@@ -12,7 +12,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import gmmcolor
 from gmmcolor.parallel import Budget, ordered_map
-from gmmcolor.runtime import pipeline
+from gmmcolor.parallel import cluster as dask_cluster
+from gmmcolor.runtime import workers
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import RunOptions
 from tests.cluster import LOOPBACK_ONLY, local_cluster
@@ -45,7 +46,7 @@ def test_feature_files_train_classifiers_and_hold_no_pickle(samples):
     with np.load("all.npz", allow_pickle=False) as file:
         arrays = dict(file)
     np.savez("pickled.npz", **arrays | {"paths": arrays["paths"].astype(object)})
-    np.savez("newer.npz", **arrays | {"header": str(arrays["header"]).replace('n":1', 'n":9')})
+    np.savez("newer.npz", **arrays | {"header": str(arrays["header"]).replace('n":2', 'n":9')})
     Path("cut.npz").write_bytes(Path("all.npz").read_bytes()[:900])
     for name in ("pickled.npz", "newer.npz", "cut.npz"):
         with pytest.raises(gmmcolor.GmmcolorError, match="not a usable gmmcolor feature file"):
@@ -66,11 +67,12 @@ def test_large_images_take_turns_and_a_mask_does_not_wait_for_its_own_image():
     budget, inside, most = Budget(100), [], []
 
     def read_image_and_mask():
-        with budget.claim(80), budget.claim(80):
-            inside.append(1)
-            time.sleep(0.01)
-            most.append(len(inside))
-            inside.pop()
+        taken = budget.claim(80) + budget.claim(80)
+        inside.append(1)
+        time.sleep(0.01)
+        most.append(len(inside))
+        inside.pop()
+        budget.release(taken)
 
     threads = [threading.Thread(target=read_image_and_mask, daemon=True) for _ in range(4)]
     for thread in threads:
@@ -103,7 +105,7 @@ def test_rows_flow_while_paths_are_still_arriving(samples, sample_model, command
 
 
 def test_a_dask_cluster_gives_the_same_bytes_even_if_a_worker_dies(samples, tmp_path, monkeypatch):
-    monkeypatch.setattr(pipeline, "BATCH_FILES", 4)
+    monkeypatch.setattr(workers, "REMOTE_BATCH_BYTES", 10_000)
     Path("photos").symlink_to(samples)  # a relative path, which the workers do not share
     with local_cluster(tmp_path, 2) as cluster:
         remote = {"scheduler": cluster.address, "cache": False}
@@ -144,3 +146,86 @@ def test_overlapping_calls_leave_the_process_as_they_found_it():
         assert 1 in state()[0]
         second.__exit__(None, None, None)
         assert state() == before
+
+
+def test_a_cluster_may_be_empty_grow_be_of_another_version_or_vanish(
+    samples, tmp_path, monkeypatch
+):
+    with local_cluster(tmp_path, 0) as cluster:
+        remote = {"scheduler": cluster.address, "cache": False}
+        with monkeypatch.context() as patch:
+            patch.setattr(dask_cluster, "WORKER_SECONDS", 0)
+            with pytest.raises(gmmcolor.GmmcolorError, match="has no workers"):
+                gmmcolor.features(samples, **remote)
+
+        class Starter(gmmcolor.Listener):
+            def note(self, text):
+                assert "waiting" in text
+                cluster.add_worker()
+
+        assert gmmcolor.features(samples, listener=Starter(), **remote) == gmmcolor.features(
+            samples
+        )
+        with monkeypatch.context() as patch:
+            patch.setattr("gmmcolor.runtime.run.VERSION", "9.9")
+            with pytest.raises(gmmcolor.GmmcolorError, match=r"has gmmcolor 0.*this is 9\.9"):
+                gmmcolor.features(samples, **remote)
+
+        monkeypatch.setattr(workers, "REMOTE_BATCH_BYTES", 1)
+        with pytest.raises(gmmcolor.GmmcolorError, match="lost the connection to the Dask"):
+            gmmcolor.features(samples, on_rows=lambda _: cluster.scheduler.kill(), **remote)
+
+
+def test_more_work_is_sent_when_the_window_grows():
+    together, window = threading.Barrier(4, timeout=20), [1]
+
+    def work(_):
+        window[0] = 4
+        return together.wait()  # all four must be in flight at once
+
+    with ThreadPoolExecutor(4) as pool:
+        assert sorted(ordered_map(pool, work, range(4), lambda: window[0])) == [0, 1, 2, 3]
+
+
+def test_shards_do_not_depend_on_how_each_job_spells_its_input(samples):
+    Path("photos").symlink_to(samples)
+    spellings = ["./photos", samples, sorted(Path("photos").iterdir(), reverse=True)]
+    for number, spelling in enumerate(spellings):
+        gmmcolor.features(spelling, shard=(number, 3), output=f"{number}.npz")
+    merged = gmmcolor.fit(["0.npz", "1.npz", "2.npz"], 3, strict=True)
+    assert merged.model.to_json() == gmmcolor.fit(samples, 3).model.to_json()
+
+    gmmcolor.features("photos/forests", shard=(2, 3), output="2.npz")
+    with pytest.raises(gmmcolor.GmmcolorError, match="saw different images"):
+        gmmcolor.fit(["0.npz", "1.npz", "2.npz"], 3, strict=True)
+
+
+def test_each_part_keeps_its_skipped_files(save):
+    save("in/good.png", np.zeros((4, 4, 3), np.uint8))
+    for number in range(6):
+        Path(f"in/bad-{number}.jpg").write_text("no image")
+    parts = [f"{number}.npz" for number in range(3)]
+    for number, part in enumerate(parts):
+        gmmcolor.features("in", shard=(number, 3), output=part)
+    assert sorted(gmmcolor.fit(parts, 1).skipped) == gmmcolor.fit("in", 1).skipped != []
+
+
+UNGUARDED_SCRIPT = """
+import sys, gmmcolor
+from gmmcolor.runtime import workers
+print("started")
+here = gmmcolor.features(sys.argv[1:], cache=False, jobs=2)
+assert "loky" not in sys.modules
+workers.FILES_BEFORE_PROCESSES = workers.FILES_FOR_PROCESSES = 0
+there = gmmcolor.features(sys.argv[1:], cache=False, jobs=2)
+print("loky" in sys.modules, len(there), there == here, there.skipped == here.skipped != [])
+"""
+
+
+def test_worker_processes_give_the_same_rows_and_need_no_guard(samples, save):
+    save("large.png", np.zeros((2100, 2100, 3), np.uint8))  # a small file, left to the threads
+    Path("bad.jpg").write_text("no image")
+    Path("script.py").write_text(UNGUARDED_SCRIPT)
+    words = [sys.executable, "script.py", samples, "large.png", "bad.jpg"]
+    done = subprocess.run(words, capture_output=True, text=True, timeout=100)
+    assert (done.stdout, done.stderr) == ("started\nTrue 61 True True\n", "")

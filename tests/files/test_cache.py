@@ -8,18 +8,17 @@ from pathlib import Path
 import pytest
 
 import gmmcolor
+from gmmcolor.files import cache as cache_module
 from gmmcolor.files.cache import FeatureCache, cache_file, cache_parts
-from gmmcolor.runtime import pipeline
+from gmmcolor.runtime import task, workers
 from tests.synthetic import flat
 
 
 @pytest.fixture
 def decoded(monkeypatch):
     """The list of files that have been decoded."""
-    paths, open_picture = [], pipeline.open_picture
-    monkeypatch.setattr(
-        pipeline, "open_picture", lambda p, *a: paths.append(p) or open_picture(p, *a)
-    )
+    paths, open_picture = [], task.open_picture
+    monkeypatch.setattr(task, "open_picture", lambda p, *a: paths.append(p) or open_picture(p, *a))
     return paths
 
 
@@ -44,7 +43,7 @@ def test_no_cache_neither_reads_nor_writes(samples, decoded, cli):
 
 
 def test_a_stopped_run_resumes(samples, decoded, monkeypatch):
-    monkeypatch.setattr(pipeline, "BATCH_BYTES", 1)
+    monkeypatch.setattr(workers, "BATCH_BYTES", 1)
     seen = []
 
     def stop_halfway(rows):
@@ -105,5 +104,23 @@ def test_the_oldest_entries_make_room(monkeypatch):
     with closing(FeatureCache("method")) as cache:
         for number in range(300):
             cache.put([(b"%d" % number, bytes(10_000))])
+    with closing(FeatureCache("method")) as cache:
         assert cache.get([b"0", b"299"]) == [None, bytes(10_000)]
     assert gmmcolor.cache().size < 1.1 * 2**20
+
+
+def test_it_uses_no_shared_memory_even_if_it_once_did(samples):
+    cache_file().parent.mkdir()
+    with closing(sqlite3.connect(cache_file())) as database:
+        database.executescript("PRAGMA journal_mode = WAL; CREATE TABLE other (x)")
+    gmmcolor.features(samples)
+    with closing(sqlite3.connect(cache_file())) as database:
+        assert database.execute("PRAGMA journal_mode").fetchone() == ("delete",)
+        assert database.execute("SELECT count(*) FROM features").fetchone() == (60,)
+
+
+def test_entries_are_written_while_the_run_goes_on(monkeypatch):
+    monkeypatch.setattr(cache_module, "WAITING_SECONDS", -1)
+    with closing(FeatureCache("method")) as one, closing(FeatureCache("method")) as other:
+        one.put([(b"stamp", b"value")])
+        assert other.get([b"stamp"]) == [b"value"]

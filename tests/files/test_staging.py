@@ -13,7 +13,7 @@ import gmmcolor
 from gmmcolor.files import disk
 from gmmcolor.files.scratch import Scratch
 from gmmcolor.files.staging import Output, Outputs
-from gmmcolor.runtime import run
+from gmmcolor.runtime import run, task
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links, modes and signals")
 
@@ -45,7 +45,7 @@ def test_an_edited_or_foreign_file_is_refused_before_any_reading(samples, monkey
         file.write(" ")
     before = contents()
     with monkeypatch.context() as patch, pytest.raises(gmmcolor.GmmcolorError, match="was edited"):
-        patch.setattr(run.Run, "workers", None)
+        patch.setattr(task.ImageTask, "run", None)
         gmmcolor.fit(samples, 2, output="out")
     assert contents() == before
     gmmcolor.fit(samples, 2, output="out", force=True)

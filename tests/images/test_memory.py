@@ -69,10 +69,10 @@ def test_small_images_share_the_budget(monkeypatch):
 
 @pytest.mark.parametrize("error", [MemoryError(), OSError("Out of memory when reading image")])
 def test_a_lack_of_memory_fails_the_run(samples, monkeypatch, error):
-    def decode_pixels(*_):
+    def decode(*_):
         raise error
 
-    monkeypatch.setattr(jpeg, "decode_pixels", decode_pixels)
+    monkeypatch.setattr(jpeg.imagecodecs, "jpeg8_decode", decode)
     with pytest.raises(gmmcolor.GmmcolorError, match=r"not enough memory to read .*\.jpg"):
         gmmcolor.fit(samples, 1, output="out")
     assert not Path("out", "model.json").exists()

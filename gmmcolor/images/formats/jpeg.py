@@ -5,6 +5,7 @@ import struct
 from collections import defaultdict
 from typing import BinaryIO, NamedTuple
 
+import imagecodecs
 import numpy as np
 from PIL import Image
 
@@ -13,7 +14,7 @@ from gmmcolor.errors import UnreadableImage
 from gmmcolor.images.formats import Request, read_fields
 from gmmcolor.images.formats.exif import read_exif
 from gmmcolor.images.formats.pillow import decode_pixels
-from gmmcolor.images.profiles import ColorTags
+from gmmcolor.images.profiles import ColorTags, declared_profile
 from gmmcolor.images.raster import Raster
 from gmmcolor.images.reasons import STACK, TRUNCATED, unsupported
 
@@ -52,11 +53,17 @@ def decode(file: BinaryIO, request: Request) -> Raster:
 
     exif = read_exif(next((s for s in segments[_EXIF] if s.startswith(b"Exif\0\0")), None))
     large = frame.width * frame.height >= FAST_FROM_PIXELS
-    samples = _samples(data, frame, reduction=8 if request.fast and large else 1)
+    tags, model = ColorTags(_profile(segments), adobe_rgb=exif.adobe_rgb), _MODELS[frame.channels]
+    if request.fast and large:
+        samples = _samples(data, frame, reduction=8)
+    elif request.as_array and model == "rgb" and not declared_profile(tags, model)[0]:
+        samples = _array(data, frame)
+    else:
+        samples = _samples(data, frame)
     return Raster(
         samples,
-        _MODELS[frame.channels],
-        ColorTags(_profile(segments), adobe_rgb=exif.adobe_rgb),
+        model,
+        tags,
         exif.orientation,
         white=None if frame.bits in (8, 16) else (1 << frame.bits) - 1,
         unreduced=(frame.width, frame.height),
@@ -107,14 +114,19 @@ def _profile(segments: Segments) -> bytes | None:
 
 def _samples(data: bytes, frame: Frame, reduction: int = 1) -> Image.Image | Array:
     if frame.bits != 8 or frame.marker in _LOSSLESS:
-        from imagecodecs import jpeg8_decode
-
-        samples = np.atleast_3d(jpeg8_decode(data))
-        return (1 << frame.bits) - 1 - samples if frame.channels == 4 else samples
+        return _array(data, frame)
     mode, stored_mode = _MODES[frame.channels]
     size = (-(-frame.width // reduction), -(-frame.height // reduction))
     image = decode_pixels(mode, size, data, "jpeg", (stored_mode, "", reduction, 0))
     return np.asarray(image) if mode == "CMYK" else image
+
+
+def _array(data: bytes, frame: Frame) -> Array:
+    """imagecodecs and Pillow both run libjpeg-turbo, and give the same pixels."""
+    samples = imagecodecs.jpeg8_decode(data)
+    if frame.channels == 1:
+        return samples[..., None]
+    return (1 << frame.bits) - 1 - samples if frame.channels == 4 else samples
 
 
 def _with_end_marker(data: bytes, first_scan: int, frame: Frame) -> bytes:

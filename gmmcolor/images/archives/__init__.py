@@ -1,0 +1,25 @@
+"""Read the files inside zip and tar archives, without unpacking them."""
+
+import os
+
+SEPARATOR = "::"  # as in photos.tar::cats/1.jpg
+ZIP_SUFFIXES = (".zip",)
+ARCHIVE_SUFFIXES = (
+    *ZIP_SUFFIXES,
+    *(".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tbz", ".tar.xz", ".txz", ".tar.zst"),
+)
+
+
+def split_archive_path(path: str) -> tuple[str, str] | None:
+    """The archive that a path names, and the name inside it, which is empty for all of it."""
+    if SEPARATOR not in path or os.path.lexists(path):
+        return (path, "") if _is_archive(path) else None
+    pieces = path.split(SEPARATOR)
+    for count in range(1, len(pieces)):
+        if _is_archive(archive := SEPARATOR.join(pieces[:count])):
+            return archive, SEPARATOR.join(pieces[count:])
+    return None
+
+
+def _is_archive(path: str) -> bool:
+    return path.lower().endswith(ARCHIVE_SUFFIXES) and os.path.isfile(path)

@@ -1,0 +1,181 @@
+"""An archive's members: listed in order, found by name, and opened."""
+
+import io
+import lzma
+import os
+import tarfile
+import threading
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import IO, NamedTuple
+
+from gmmcolor.errors import GmmcolorError, UnreadableImage
+from gmmcolor.images.archives import ZIP_SUFFIXES, split_archive_path, tar
+
+MAX_MEMBER_BYTES = 512 << 20  # unpacked
+READ_WHOLE_BYTES = 32 << 20  # a larger member is read as a stream, so its header can refuse it
+OPEN_ARCHIVES = 4  # whose indexes are kept
+
+_DAMAGE = (ValueError, EOFError, OSError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+
+
+class Archive(NamedTuple):
+    path: str  # absolute, for other processes
+    version: tuple[int, int]  # its size and time, so that nothing is remembered of an earlier one
+
+    @classmethod
+    def at(cls, path: str) -> "Archive":
+        status = os.stat(path)
+        return cls(os.path.abspath(path), (status.st_size, status.st_mtime_ns))
+
+    @property
+    def is_zip(self) -> bool:
+        return self.path.lower().endswith(ZIP_SUFFIXES)
+
+
+class Member(NamedTuple):
+    archive: Archive
+    name: str
+    place: int  # in a tar, the offset of its bytes; in a zip, its number
+    size: int  # unpacked
+    is_sequential: bool = False  # in a compressed tar, which is quick only from front to back
+    data: bytes | None = None  # read ahead, for that reason
+    problem: str | None = None
+
+
+def members(
+    archive: Archive, wanted: Callable[[str], bool], read_ahead: bool = False
+) -> Iterator[Member]:
+    """The files whose names are `wanted`, in the archive's order."""
+    try:
+        yield from (
+            _zip_members(archive, wanted)
+            if archive.is_zip
+            else _tar_members(archive, wanted, read_ahead)
+        )
+    except _DAMAGE as error:
+        reason = tar.CUT_OFF if isinstance(error, EOFError) else str(error)
+        if isinstance(error, zipfile.BadZipFile):
+            reason = "it is cut off, damaged, or not a zip"
+        raise GmmcolorError(
+            f"cannot read the archive {os.path.basename(archive.path)}: {reason}"
+        ) from None
+
+
+@lru_cache(OPEN_ARCHIVES)
+def members_by_name(archive: Archive) -> dict[str, Member]:
+    """Of two with one name, the later replaces the earlier, as it would on unpacking."""
+    return {member.name: member for member in members(archive, bool)}
+
+
+def find_member(path: str) -> Member | None:
+    """The member that a path such as `photos.tar::cats/1.jpg` names."""
+    if split := split_archive_path(path):
+        return members_by_name(Archive.at(split[0])).get(split[1])
+    return None
+
+
+def with_data(member: Member) -> Member:
+    """Read ahead, if it must be read in turn. Call this in the archive's order."""
+    if not member.is_sequential or member.data is not None or member.size > READ_WHOLE_BYTES:
+        return member
+    stream, lock = _cursor(member.archive)
+    with lock:
+        stream.seek(member.place)
+        return member._replace(data=stream.read(member.size))
+
+
+@contextmanager
+def open_member(member: Member) -> Iterator[IO[bytes]]:
+    if member.problem:
+        raise UnreadableImage(member.problem)
+    if member.size <= READ_WHOLE_BYTES:
+        yield io.BytesIO(_read(member))
+    elif member.archive.is_zip:
+        archive = _zip(member.archive)
+        with archive.open(archive.filelist[member.place]) as file:
+            yield file
+    else:
+        entry = tarfile.TarInfo(member.name)
+        entry.offset_data, entry.size = member.place, member.size
+        with tarfile.open(member.archive.path) as whole:
+            yield whole.extractfile(entry) or io.BytesIO()
+
+
+def _read(member: Member) -> bytes:
+    if member.archive.is_zip:
+        archive = _zip(member.archive)
+        with archive.open(archive.filelist[member.place]) as file:
+            return file.read(member.size)  # with no limit, it would inflate all that there is
+    if member.is_sequential:
+        return with_data(member).data or b""
+    with open(member.archive.path, "rb", buffering=0) as file:
+        file.seek(member.place)
+        return file.read(member.size)
+
+
+def _zip_members(archive: Archive, wanted: Callable[[str], bool]) -> Iterator[Member]:
+    for number, entry in enumerate(_zip(archive).filelist):
+        name = _plain(entry.filename.replace("\\", "/"))  # some Windows programs write these
+        is_link = entry.external_attr >> 28 == 0o12
+        if not entry.is_dir() and not is_link and wanted(name):
+            problem = "it is encrypted" if entry.flag_bits & 1 else _size_problem(entry.file_size)
+            yield Member(archive, name, number, entry.file_size, problem=problem)
+
+
+def _tar_members(
+    archive: Archive, wanted: Callable[[str], bool], read_ahead: bool
+) -> Iterator[Member]:
+    stream, compressed = tar.open_tar(archive.path)
+    with stream:
+        for entry in tar.entries(stream):
+            name = _plain(os.fsdecode(entry.name))
+            if not wanted(name):
+                continue
+            is_link = entry.link is not None
+            if entry.link is not None:
+                entry = _link_targets(archive).get(entry.link, entry)
+            problem = (
+                "it is stored as a sparse file" if entry.is_sparse else _size_problem(entry.size)
+            )
+            data = None
+            if compressed and read_ahead and not is_link and entry.size <= READ_WHOLE_BYTES:
+                data = stream.read(entry.size)
+            yield Member(archive, name, entry.offset, entry.size, compressed, data, problem)
+
+
+def _plain(name: str) -> str:
+    return name.removeprefix("./")
+
+
+def _size_problem(size: int) -> str | None:
+    if size <= MAX_MEMBER_BYTES:
+        return None
+    return (
+        f"it unpacks to more than the limit of {MAX_MEMBER_BYTES >> 20} MB for an archive's member"
+    )
+
+
+@lru_cache(OPEN_ARCHIVES)
+def _link_targets(archive: Archive) -> dict[bytes, tar.Entry]:
+    with tar.open_tar(archive.path)[0] as stream:
+        return {entry.name: entry for entry in tar.entries(stream) if entry.link is None}
+
+
+@lru_cache(OPEN_ARCHIVES)
+def _zip(archive: Archive) -> zipfile.ZipFile:
+    return zipfile.ZipFile(archive.path)
+
+
+@lru_cache(OPEN_ARCHIVES)
+def _cursor(archive: Archive) -> tuple[IO[bytes], threading.Lock]:
+    return tar.open_tar(archive.path)[0], threading.Lock()
+
+
+def forget_archives() -> None:
+    """Drop the indexes, and with them the open files."""
+    for remembered in (members_by_name, _link_targets, _zip, _cursor):
+        remembered.cache_clear()

@@ -1,0 +1,142 @@
+import io
+import os
+import tarfile
+import time
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import gmmcolor
+from gmmcolor.images.archives import members, tar
+from gmmcolor.runtime import task
+from tests.synthetic import flat
+
+FORMS = ["tar", "tar.gz", "tar.bz2", "tar.xz", "zip"]
+
+
+def png(color, **size):
+    buffer = io.BytesIO()
+    Image.fromarray(flat(color, **size)).save(buffer, "PNG")
+    return buffer.getvalue()
+
+
+def pack(path, files, **options):
+    if path.endswith(".zip"):
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, data in files.items():
+                archive.writestr(name, data)
+        return path
+    with tarfile.open(path, f"w:{path.partition('.tar')[2][1:]}", **options) as archive:
+        for name, data in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size, entry.mtime = len(data), 1.5  # a fraction needs a pax header
+            archive.addfile(entry, io.BytesIO(data))
+    return path
+
+
+@pytest.fixture(scope="module")
+def photos(samples):
+    paths = sorted(samples.glob("*/*_0[1-6].jpg"))
+    return paths, {f"./data/{p.parent.name}/{p.name}": p.read_bytes() for p in paths}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_an_archive_gives_what_its_files_do(photos, form):
+    paths, files = photos
+    clutter = {"data/a.json": b"{}", "data/._a.jpg": b"x", "__MACOSX/data/a.jpg": b"x"}
+    archive = pack(f"photos.{form}", files | clutter)
+    result = gmmcolor.fit(archive, 3, strict=True)
+    assert result.model.to_json() == gmmcolor.fit(paths, 3).model.to_json()
+    assert result.assignments["path"] == [f"{archive}::{name[2:]}" for name in files]
+    assert gmmcolor.assign(result, result.assignments["path"][::-1]) == result.assignments[::-1]
+    assert gmmcolor.train(archive, 1).model.to_json() == gmmcolor.train(paths, 1).model.to_json()
+    assert len(gmmcolor.assign(result, f"{archive}::data/forests/")) == 6
+    one = result.assignments["path"][3]
+    assert len(gmmcolor.assign(result, [one, archive, one, archive])) == len(files)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_large_members_are_read_as_streams(photos, form, monkeypatch):
+    paths, files = photos
+    monkeypatch.setattr(members, "READ_WHOLE_BYTES", 0)
+    rows = gmmcolor.features(pack(f"photos.{form}", files), strict=True)
+    assert np.array_equal(rows["g"], gmmcolor.features(paths)["g"])
+
+
+@pytest.mark.parametrize("form", [tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+def test_tar_headers_are_read_as_tarfile_reads_them(form):
+    names = ["a.png", "é ü/ß=1.png", "deep/" * 30 + "b.png", "empty"]
+    pack("a.tar", {name: bytes(len(name) % 5 * 256) for name in names}, format=form)
+    with tarfile.open("a.tar") as archive, open("a.tar", "rb") as stream:
+        expected = [(entry.name, entry.offset_data, entry.size) for entry in archive]
+        assert [(e.name.decode(), e.offset, e.size) for e in tar.entries(stream)] == expected
+
+
+@pytest.mark.parametrize("form", ["tar", "tar.gz"])
+def test_a_hard_link_counts_as_on_a_disk_and_a_symbolic_link_does_not(save, form):
+    os.link(save("in/a.png", flat((255, 0, 0))), "in/b.png")
+    os.symlink("a.png", "in/c.png")
+    save("in/d.png", flat((0, 0, 255)))
+    with tarfile.open(f"in.{form}", f"w:{form[4:]}") as archive:
+        archive.add("in")
+    assert gmmcolor.features(f"in.{form}", strict=True)["r"].tolist() == [1, 1, 0]
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("kept", [0, 0.3, 0.6])
+def test_a_cut_off_archive_is_an_error(photos, form, kept):
+    path = Path(pack(f"photos.{form}", photos[1]))
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    with pytest.raises(gmmcolor.GmmcolorError, match=rf"archive photos\.{form}: it is cut off"):
+        gmmcolor.fit(path, 1, output="out")
+    assert not Path("out").exists()
+
+
+def test_so_is_a_tar_that_is_cut_between_two_members(photos):
+    with tarfile.open(pack("a.tar", photos[1])) as archive:
+        boundary = archive.getmembers()[5].offset
+    os.truncate("a.tar", boundary)
+    with pytest.raises(gmmcolor.GmmcolorError, match="cut off"):
+        gmmcolor.features("a.tar")
+
+
+@pytest.mark.parametrize("form", ["tar", "tar.gz", "zip"])
+def test_bad_and_oversized_members_are_skipped(form, monkeypatch):
+    monkeypatch.setattr(members, "MAX_MEMBER_BYTES", 1 << 20)
+    files = {"a.png": png((1, 2, 3)), "b.png": b"?", "c.png": bytes(2 << 20)}
+    archive = pack(f"a.{form}", files | {"d.png": png((1, 2, 3), width=99)})
+    rows = gmmcolor.features([archive, f"{pack(f'b.{form}', files)}::e.png"], max_pixels=100)
+    assert rows["path"] == [f"{archive}::a.png"]
+    reasons = ["not an image", "limit of 1 MB", "--max-pixels", "no such member"]
+    assert all(words in skip.reason for words, skip in zip(reasons, rows.skipped, strict=True))
+
+
+def test_an_archive_in_a_folder_is_passed_over(save):
+    save("in/a.png", flat((1, 2, 3)))
+    pack("in/backup.zip", {"a.png": png((1, 2, 3))})
+    assert gmmcolor.features("in")["path"] == ["in/a.png"]
+
+
+@pytest.mark.parametrize("form", ["tar", "tar.gz", "zip"])
+def test_no_members_name_leads_out_of_the_output(form, tmp_path):
+    names = ["../up.png", "a/../../b.png", f"{tmp_path}/root.png", "a\\..\\..\\c.png", "C:/d.png"]
+    archive = pack(f"a.{form}", {name: png((9 * n, 0, 0)) for n, name in enumerate(names)})
+    model = gmmcolor.fit(archive, 2, features="pixels")
+    gmmcolor.segment(model, archive, output="x/y/out")
+    assert len(list(Path("x/y/out/labels").rglob("*.png"))) == len(names)
+    assert sorted(os.listdir()) == [archive, "x"]
+    assert (os.listdir("x"), os.listdir("x/y")) == (["y"], ["out"])
+
+
+@pytest.mark.parametrize("form", ["tar.gz", "zip"])
+def test_members_are_cached_and_sharded(photos, form, monkeypatch):
+    archive = pack(f"photos.{form}", photos[1])
+    time.sleep(0.05)  # a file that has just changed is not cached
+    whole = gmmcolor.fit(archive, 2).model
+    monkeypatch.setattr(task, "open_picture", None)
+    for number in range(2):
+        gmmcolor.features(archive, shard=(number, 2), output=f"{number}.npz")
+    assert gmmcolor.fit(["0.npz", "1.npz"], 2, strict=True).model.to_json() == whole.to_json()
