@@ -10,10 +10,11 @@ from PIL import Image
 from gmmcolor.arrays import Array, Bytes, Floats, Ints, slices
 from gmmcolor.color import counts
 from gmmcolor.errors import UnreadableImage
-from gmmcolor.images.transforms import color_converter, convert_colors
+from gmmcolor.images.transforms import apply_profile, color_converter, convert_colors
 
 STRIP_PIXELS = 1 << 20  # work goes by strips, so that a large image is never copied whole
 ROWS_IN_16_BITS = 257
+SHIFT_PIXELS = 1 << 17
 MID_GRAY = (128, 128, 128)
 
 _TO_UPRIGHT = {
@@ -65,8 +66,13 @@ class Picture:
         """Mean sRGB (3,) from 0 to 1, with pixels weighted by alpha."""
         if self.deep_mean is not None:
             return self.deep_mean
-        if isinstance(self.samples, np.ndarray) and not self.profile:
-            return _channel_sums(self.samples) / (85 * self.samples.size)  # 255 for each pixel
+        if isinstance(self.samples, np.ndarray):
+            mean = _channel_sums(self.samples) / (85 * self.samples.size)  # 255 for each pixel
+            return (
+                (mean + _profile_shift(self.samples, self.profile)).clip(0, 1)
+                if self.profile
+                else mean
+            )
         if self.profile or self.stored.mode == "RGBA":
             return counts.mean_color(self.count_colors())
         histogram = np.array(self.stored.histogram(), np.int64).reshape(-1, 256)
@@ -137,6 +143,22 @@ def _channel_sums(rgb: Bytes) -> Floats:
             rgb[top : top + ROWS_IN_16_BITS], 0, np.uint16
         )
     return sums
+
+
+def _profile_shift(rgb: Bytes, profile: bytes) -> Floats:
+    """How far a profile moves the mean color, from one pixel of each short run of a large image.
+
+    A profile moves colors little, so this is within about a fiftieth of a level.
+    """
+    pixels = rgb.reshape(-1, 3)
+    run = len(pixels) // SHIFT_PIXELS
+    if run > 1:
+        starts = np.linspace(0, len(pixels) - run, SHIFT_PIXELS).astype(np.intp)
+        pixels = pixels.take(
+            starts + np.random.default_rng(0).integers(run, size=SHIFT_PIXELS), axis=0
+        )
+    shown = apply_profile(pixels[None], profile, "rgb")
+    return (_channel_sums(shown) - _channel_sums(pixels[None])) / (85 * pixels.size)
 
 
 def flatten(image: Image.Image) -> Image.Image:

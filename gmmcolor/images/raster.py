@@ -50,8 +50,8 @@ def develop(raster: Raster) -> Picture:
                 samples, profile, raster.orientation, tuple(notes), None, raster.unreduced
             )
         samples = np.atleast_3d(np.asarray(samples))
-    elif not profile and _is_plain_rgb(raster, samples):
-        return Picture(samples, None, raster.orientation, tuple(notes), None, raster.unreduced)
+    elif profile is waiting and _is_plain_rgb(raster, samples):
+        return Picture(samples, profile, raster.orientation, tuple(notes), None, raster.unreduced)
 
     if raster.missing is not None:
         samples[raster.missing] = 0  # their mark may be off the scale, like -9999 or NaN

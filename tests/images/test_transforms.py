@@ -1,12 +1,14 @@
 """Large images take shortcuts through tables. They must show what small ones do."""
 
+import io
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageCms
 
+import gmmcolor
 from gmmcolor.images import transforms
 from gmmcolor.images.reading import open_picture
 from tests.odd_images import ADOBE, P3, PROPHOTO, rgb_profile, u16
@@ -48,3 +50,21 @@ def test_a_large_image_shows_as_its_tiles_do():
     assert not np.array_equal(pixels, tile)
     assert np.array_equal(all_pixels, np.tile(pixels, (10, 10, 1)))
     assert all_colors.tolist() == [(key, 100 * weight) for key, weight in colors.tolist()]
+
+
+@pytest.mark.parametrize("stripes", [False, True])
+def test_the_mean_of_a_large_photo_with_a_profile_is_that_of_every_pixel(photos, save, stripes):
+    pixels = np.array(Image.fromarray(photos[0]).resize((1200, 1000)))
+    if stripes:  # as far apart as the sampled pixels are
+        pixels[:, ::9] = (255, 0, 0)
+    display_p3 = transforms.rgb_profile(
+        (*transforms.D65, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06), None
+    )
+    path = save("a.png", pixels, icc_profile=display_p3)
+    shown = ImageCms.profileToProfile(
+        Image.open(path), io.BytesIO(display_p3), ImageCms.createProfile("sRGB")
+    )
+    [row] = gmmcolor.features(path)
+    own = 255 * np.array([row[channel] for channel in "rgb"])
+    assert np.abs(own - np.asarray(shown).mean(axis=(0, 1))).max() < 0.05
+    assert np.abs(own - pixels.mean(axis=(0, 1))).max() > 2

@@ -46,6 +46,8 @@ ONE = {
     "gaussian": lambda r: r.normal(size=(500, 3)),
     "square": lambda r: r.random((2000, 2)),
     "dice": lambda r: r.integers(0, 12, (3000, 2)),
+    "rows copied": lambda r: r.normal(size=(300, 2)).repeat(10, axis=0),
+    "one column of quarters": lambda r: r.normal(size=(3000, 1)).round() / 4,
     "lognormal": lambda r: r.lognormal(0, 0.7, (1500, 2)),
     "heavy tails": lambda r: r.standard_t(4, (1000, 2)),
 }

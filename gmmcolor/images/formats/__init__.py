@@ -12,7 +12,7 @@ class Request(NamedTuple):
     admit: Admission
     fast: bool = False  # a JPEG of a megapixel or more may be decoded at an eighth of its size
     indices: bool = False  # a palette image's indices are wanted, even at a cost
-    as_array: bool = False  # plain sRGB is wanted as an array, where that is quicker to decode
+    as_array: bool = False  # RGB is wanted as an array, where that is quicker to decode
 
 
 def read_fields(file: BinaryIO, layout: str) -> tuple[Any, ...]:

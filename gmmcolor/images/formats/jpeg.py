@@ -14,7 +14,7 @@ from gmmcolor.errors import UnreadableImage
 from gmmcolor.images.formats import Request, read_fields
 from gmmcolor.images.formats.exif import read_exif
 from gmmcolor.images.formats.pillow import decode_pixels
-from gmmcolor.images.profiles import ColorTags, declared_profile
+from gmmcolor.images.profiles import ColorTags
 from gmmcolor.images.raster import Raster
 from gmmcolor.images.reasons import STACK, TRUNCATED, unsupported
 
@@ -56,7 +56,7 @@ def decode(file: BinaryIO, request: Request) -> Raster:
     tags, model = ColorTags(_profile(segments), adobe_rgb=exif.adobe_rgb), _MODELS[frame.channels]
     if request.fast and large:
         samples = _samples(data, frame, reduction=8)
-    elif request.as_array and model == "rgb" and not declared_profile(tags, model)[0]:
+    elif request.as_array and model == "rgb":
         samples = _array(data, frame)
     else:
         samples = _samples(data, frame)

@@ -47,7 +47,7 @@ class MixtureFitter:
         self.search = Search(
             self.tol * (SCREENING_SLACK if likeliest else CLUSTERING_SLACK), likeliest
         )
-        scale = assumptions.scale or Scale.of(points)
+        self.scale = scale = assumptions.scale or Scale.of(points)
         unit = scale.floor(options.min_sd, shape == "spherical")
         spread = np.full(dimensions, scale.spread.max()) if assumptions.same_units else scale.spread
         lift = Lift(dimensions, diagonal=shape not in ("full", "tied"))

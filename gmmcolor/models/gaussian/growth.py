@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from gmmcolor.arrays import Floats
 from gmmcolor.em.driver import Fit, score_once
+from gmmcolor.models.assumptions import Goal
 from gmmcolor.models.density import bic
 from gmmcolor.models.gaussian.fitting import MixtureFitter
 from gmmcolor.models.gaussian.moves import Moves
@@ -48,6 +49,8 @@ class Growth:
         self.sample = next(each for each in fitter.samples(1) if len(each.points) >= enough)
         self._search = replace(fitter.search, tol=TOL_SLACK * fitter.tol)
         self.counted = min(self.sample.points.total, assumed.effective_size, assumed.choosing_size)
+        if assumed.goal is Goal.CLUSTERS and not fitter.scale.is_rounded:
+            self.counted = min(self.counted, fitter.distinct)  # a copy of a row is no new evidence
 
     def every_k(self, shape: str, counts: range) -> list[CandidateFit]:
         path = [self._searched(shape, counts[0])]

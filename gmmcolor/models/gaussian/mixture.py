@@ -15,6 +15,7 @@ from gmmcolor.models.density import Density, Scores
 from gmmcolor.settings import require
 
 OUTLIER_TAIL = 0.001
+DRAWN_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +46,17 @@ class Mixture(Density):
 
     def draw(self, components: Ints, rng: np.random.Generator) -> Floats:
         points = np.empty((len(components), self.means.shape[1]))
-        for index, root in enumerate(np.linalg.cholesky(self.covariances)):
-            own = np.flatnonzero(components == index)
-            points[own] = (root @ rng.standard_normal((len(root), len(own)))).T + self.means[index]
+        roots = np.linalg.cholesky(self.covariances).mT
+        for block in slices(len(points), DRAWN_AT_ONCE):
+            own = components[block]
+            order = own.astype(np.uint16).argsort(kind="stable")  # NumPy sorts these by counting
+            grouped, start = rng.standard_normal((len(own), points.shape[1])), 0
+            for root, mean, count in zip(roots, self.means, np.bincount(own), strict=False):
+                rows, start = slice(start, start + count), start + count
+                grouped[rows] = grouped[rows] @ root + mean
+            places = np.empty_like(order)
+            places[order] = np.arange(len(own))
+            grouped.take(places, axis=0, out=points[block], mode="clip")
         return points
 
     def _rows(self, points: ArrayLike) -> Floats:
