@@ -25,7 +25,7 @@ from gmmcolor.settings import (
 @described
 def palette(
     inputs: InputArgument,
-    k: int = 5,
+    k: int | None = None,
     *,
     space: str = "oklab",
     ignore: Backdrops = None,
@@ -42,13 +42,15 @@ def palette(
     max_pixels: int = DEFAULT_MAX_PIXELS,
     listener: Listener | None = None,
 ) -> Table:
-    """Each image's own K main colors and their shares of its pixels, largest first."""
+    """Each image's distinct colors, or exactly K, and their shares of its pixels, largest first."""
     options = pick(RunOptions, locals())
-    counts = cluster_counts(k).values
-    require(len(counts) == 1, "palette takes one number for -k")
+    if k is not None:
+        counts = cluster_counts(k).values
+        require(len(counts) == 1, "palette takes one number for -k")
+        k = counts[0]
     require_whole("--seed", seed, 0)
     recipe = Recipe("pixels", space, backdrops(ignore))
-    task = ImageTask(partial(palette_rows, counts[0], space, seed), recipe)
+    task = ImageTask(partial(palette_rows, k, space, seed), recipe)
     with Run(options) as run:
         batches = each_image(run, Arguments(run, inputs).images("palette"), task, "reading")
         rows = ([row for _, own in batch for row in own] for batch in batches)

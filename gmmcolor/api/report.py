@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from functools import partial
 
 from gmmcolor.files.table import Result
 from gmmcolor.inputs.arguments import InputArgument
@@ -6,6 +7,7 @@ from gmmcolor.inputs.choices import ModelArgument, as_model
 from gmmcolor.inputs.dataset import collect
 from gmmcolor.inputs.reading import Inputs
 from gmmcolor.parameters import described
+from gmmcolor.results.gallery import file_address
 from gmmcolor.results.page import make_page
 from gmmcolor.results.rows import dataset_rows
 from gmmcolor.runtime.run import Run
@@ -36,8 +38,10 @@ def report(
     inputs: InputArgument,
     *,
     output: PathName | None = None,
+    links: bool = False,
     plots: PathName | None = None,
     plot_format: str = "svg",
+    label: str | None = None,
     columns: Names = None,
     scale: float | None = None,
     decimal: str | None = None,
@@ -60,7 +64,9 @@ def report(
         folder = run.output(plots, "plots", [f"{name}.{plot_format}" for name in names])
         dataset = collect(run, given)
         data = dataset.observations(model.kind)
-        page = make_page(run, model, given.arguments, data, dataset_rows(run, model, dataset, data))
+        rows = dataset_rows(run, model, dataset, data)
+        link = partial(file_address, output) if links else None
+        page = make_page(run, model, given.arguments, data, rows, dataset.labels, link)
         result = Report(page.html())
         if file:
             file.write_text(result.html, encoding="utf-8")

@@ -7,7 +7,7 @@ from gmmcolor.inputs.arguments import InputArgument
 from gmmcolor.inputs.choices import ModelArgument, as_model
 from gmmcolor.inputs.reading import Inputs
 from gmmcolor.parameters import described
-from gmmcolor.results.rows import OnRows, assignments, deliver
+from gmmcolor.results.rows import OnRows, deliver
 from gmmcolor.results.sorting import file_photos, fingerprint
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import (
@@ -45,7 +45,10 @@ def sort(
     max_pixels: int = DEFAULT_MAX_PIXELS,
     listener: Listener | None = None,
 ) -> Table:
-    """Fill a folder per cluster with copies or links. Returns a row for each photo."""
+    """Fill a folder per cluster with copies or links of photos and their companions.
+
+    Returns a row for each photo.
+    """
     arguments = dict(locals())
     model = as_model(model)
     require_choice("--mode", mode, SORT_MODES)
@@ -56,8 +59,8 @@ def sort(
         folders = SortedFolders(Path(into), model.names, fingerprint(model), mode, run.force)
         run.cleanup.callback(folders.close)
         run.finder.destination = os.path.realpath(into)
-        tables = assignments(run, model, given.parts())
-        rows = deliver(run, file_photos(run, folders, tables, mode, dry_run), on_rows=on_rows)
+        tables = file_photos(run, model, given, folders, mode, dry_run)
+        rows = deliver(run, tables, on_rows=on_rows)
         if not dry_run:
             folders.finish()
         return run.finish(rows)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @click.command()
 @takes("inputs k format output ignore space seed force scheduler", READING)
 def palette(**given: Any) -> None:
-    """Print each image's main colors and their shares.
+    """Print each image's distinct colors and their shares.
 
     \b
     Examples:

@@ -1,5 +1,7 @@
 """Standard output: results only."""
 
+import io
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gmmcolor.cli.console import console, wants_color
+from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.text import printable
 
 if TYPE_CHECKING:
@@ -33,6 +36,19 @@ def printed_rows(
 
     yield write
     writer.close()
+
+
+def print_paths(paths: Sequence[str], ending: str) -> None:
+    """As the file system spells them, for another program; none looks like an option."""
+    paths = [os.path.join(".", path) if path.startswith("-") else path for path in paths]
+    if sys.stdout.isatty():
+        paths = [printable(path) for path in paths]
+    for path in paths:
+        if ending in path:
+            raise GmmcolorError(f"the path {printable(path)} holds a line break; use --print0")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=sys.getfilesystemencoding(), errors="surrogateescape")
+    sys.stdout.write("".join(path + ending for path in paths))
 
 
 def swatch(color: str, width: int = 4) -> str:

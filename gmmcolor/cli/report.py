@@ -8,7 +8,9 @@ from gmmcolor.cli.options import READING, TABLES, takes
 
 
 @click.command()
-@takes("model inputs output plots plot_format", TABLES, "force", READING, required="output")
+@takes(
+    "model inputs output links plots plot_format label", TABLES, "force", READING, required="output"
+)
 def report(**given: Any) -> None:
     """Write one self-contained HTML page of pictures and plots.
 

@@ -15,8 +15,8 @@ from gmmcolor.cli.printing import print_columns, printed_rows
 def sort(format: str | None = None, **given: Any) -> None:
     """Fill a folder per cluster with copies or links.
 
-    No photo is ever moved, changed, overwritten or deleted. With --dry-run or --format, it
-    prints a row per photo.
+    A photo's .xmp, .aae, RAW and Live Photo video go with it. No file is ever moved, changed,
+    overwritten or deleted. With --dry-run or --format, it prints a row per photo.
 
     \b
     Example:
@@ -35,5 +35,8 @@ def sort(format: str | None = None, **given: Any) -> None:
     new = Counter(
         compress(folders, (action == given.get("mode", "copy") for action in rows["action"]))
     )
-    counts = [[name, f"{n:,}", f"{new[name]:,}"] for name, n in sorted(Counter(folders).items())]
-    print_columns([["folder", "photos", "new"], *counts], 1)
+    tallies = {"photos": Counter(folders), "new": new}
+    if any(rows["companions"]):
+        tallies["with companions"] = Counter(compress(folders, rows["companions"]))
+    counts = [[name, *(f"{n[name]:,}" for n in tallies.values())] for name in sorted(set(folders))]
+    print_columns([["folder", *tallies], *counts], 1)

@@ -5,16 +5,11 @@ from functools import cache
 
 import numpy as np
 
-from gmmcolor.arrays import Floats
-from gmmcolor.color.spaces import from_hex, from_srgb, to_hex, to_srgb
+from gmmcolor.arrays import Bools, Floats
+from gmmcolor.color.spaces import from_hex, from_srgb, to_hex, to_polar, to_srgb
 
 # A name may have several typical colors. A color takes the name of the nearest, in Oklab.
 _TYPICAL = {
-    "black": "000000 101010 1a1a1a",
-    "dark gray": "333333 4d4d4d",
-    "gray": "6b6b6b 808080 999999",
-    "light gray": "b3b3b3 cccccc dddddd",
-    "white": "f2f2f2 ffffff",
     "dark red": "4d0a0a 800f14 8b0000",
     "red": "ff0000 d62828 b81d1d dc3c28",
     "brick red": "a8432f 9a4545 93331c",
@@ -64,41 +59,129 @@ _TYPICAL = {
     "magenta": "ff00ff d629a8 e060e0",
     "crimson": "c2144f 8f1d48",
 }
+_GRAYS = {
+    "black": "000000 101010 1a1a1a",
+    "charcoal": "2e2e2e",
+    "dark gray": "444444 555555",
+    "gray": "6b6b6b 808080 999999",
+    "light gray": "b3b3b3 cccccc",
+    "pale gray": "dddddd",
+    "white": "f2f2f2 ffffff",
+}
+# Each with the Oklab hue at which it ends.
+_TINTS = {
+    "reddish": 40,
+    "brownish": 85,
+    "yellowish": 115,
+    "greenish": 195,
+    "bluish": 285,
+    "purplish": 345,
+}
+_COMPARISONS = (  # along L, a and b, and in chroma
+    ("darker", "lighter"),
+    ("greener", "redder"),
+    ("bluer", "yellower"),
+    ("duller", "richer"),
+)
+LONGEST_LADDER = 9  # from darkest, through much darker, darker and slightly darker, to lightest
 HUE_EMPHASIS = np.array([1.0, 1.8, 1.8])  # a wrong hue in a name jars more than a wrong lightness
 CLOSE_ENOUGH = 0.018  # a second-best name may be this much further off than the best
+PLAIN_TINT, FAINT_TINT = 0.012, 0.004  # in chroma: always named; named to tell two grays apart
+GRAYISH = 0.05  # in chroma
 
 
 @cache
 def _typical() -> tuple[list[str], Floats]:
-    pairs = [(name, code) for name, codes in _TYPICAL.items() for code in codes.split()]
+    pairs = [(name, code) for name, codes in (_GRAYS | _TYPICAL).items() for code in codes.split()]
     colors = np.array([from_hex("#" + code) for _, code in pairs])
     return [name for name, _ in pairs], from_srgb(colors, "oklab") * HUE_EMPHASIS
 
 
-def _fitting_names(colors: Floats) -> list[list[str]]:
-    """For each sRGB color (K, 3), the names that would do, best first."""
+def typical_colors(name: str) -> list[str]:
+    """As `#rrggbb`; none, if it is not one of our names."""
+    return ["#" + code for code in (_GRAYS | _TYPICAL).get(name, "").split()]
+
+
+def are_grayish(colors: Floats) -> Bools:
+    return to_polar(from_srgb(colors, "oklab"))[1] < GRAYISH
+
+
+def _fitting_names(rgb: Floats) -> list[str]:
+    """The names that would do for an sRGB color, best first."""
     names, typical = _typical()
+    oklab = from_srgb(rgb, "oklab")
+    _, chroma, hue = to_polar(oklab)
+    tint = next((word for word, end in _TINTS.items() if hue < end), "reddish")
+    distances = np.linalg.norm(typical - oklab * HUE_EMPHASIS, axis=1)
+    close = np.flatnonzero(distances <= distances.min() + CLOSE_ENOUGH)
     options = []
-    for point in from_srgb(colors, "oklab") * HUE_EMPHASIS:
-        distances = np.linalg.norm(typical - point, axis=1)
-        close = np.flatnonzero(distances <= distances.min() + CLOSE_ENOUGH)
-        options.append([names[index] for index in close[np.argsort(distances[close])]])
+    for name in (names[index] for index in close[np.argsort(distances[close])]):
+        if name not in _GRAYS or chroma < FAINT_TINT:
+            options.append(name)
+        elif chroma < PLAIN_TINT or name == "black":
+            options += [name, f"{tint} {name}"]
+        else:
+            options.append(f"{tint} {name}")
     return options
 
 
 def color_name(rgb: Floats) -> str:
-    return _fitting_names(rgb[None])[0][0]
+    return _fitting_names(rgb)[0]
 
 
 def unique_color_names(colors: Floats) -> list[str]:
     """A different name for each sRGB color (K, 3). Earlier colors choose first."""
-    options = _fitting_names(colors)
-    best = [names[0] for names in options]
+    return unique_names([_fitting_names(color) for color in colors], colors)
+
+
+def unique_names(options: list[list[str]], colors: Floats) -> list[str]:
+    """A different name for each thing: one of its options, or else a comparison of its color."""
+    best = {names[0] for names in options}
     chosen: list[str] = []
     for names in options:
-        free = (name for name in names if name not in chosen and name not in set(best) - {names[0]})
+        free = (name for name in names if name not in chosen and name not in best - {names[0]})
         chosen.append(next(free, names[0]))
+    oklab = from_srgb(colors, "oklab")
+    traits = np.column_stack([oklab * HUE_EMPHASIS, to_polar(oklab)[1] * HUE_EMPHASIS[1]])
+    for name in dict.fromkeys(chosen):
+        namesakes = [index for index, other in enumerate(chosen) if other == name]
+        for index, words in zip(namesakes, _comparisons(traits[namesakes]), strict=True):
+            chosen[index] = " ".join([*words, name])
     return numbered(chosen)
+
+
+def _comparisons(traits: Floats) -> list[list[str]]:
+    """Words that tell things apart by their traits (N, 4), such as `darker` or `darker redder`."""
+    count, spreads = len(traits), np.ptp(traits, axis=0)
+    if count == 1:
+        return [[]]
+    axis, second = np.argsort(-spreads, kind="stable")[:2]
+    order = np.argsort(traits[:, axis], kind="stable")
+    has_second = spreads[second] > FAINT_TINT
+    rungs = min(count, LONGEST_LADDER if count <= 5 or not has_second else 5)
+    plain = int(order.argmin()) if count == 2 else rungs // 2  # of two, the first keeps its name
+    less, more = _COMPARISONS[axis]
+    ladder = [*_degrees(less, plain)[::-1], "", *_degrees(more, rungs - plain - 1)]
+    rest = traits.copy()
+    if has_second:
+        rest[:, axis] = 0
+    words: list[list[str]] = [[] for _ in traits]
+    for word, part in zip(ladder, np.array_split(order, rungs), strict=True):
+        for index, own in zip(part, _comparisons(rest[part]), strict=True):
+            # Beside others, the plain rung needs a word too, or its `darker` would be theirs.
+            words[index] = [*own, word or "mid"] if word or own else []
+    return words
+
+
+def _degrees(comparative: str, count: int) -> list[str]:
+    """This many steps away from the plain name."""
+    superlative = comparative.removesuffix("er") + "est"
+    if count <= 2:
+        return [comparative, superlative][:count]
+    return [
+        *[f"slightly {comparative}", comparative, f"much {comparative}"][: count - 1],
+        superlative,
+    ]
 
 
 def numbered(names: Iterable[str]) -> list[str]:

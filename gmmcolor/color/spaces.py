@@ -69,6 +69,12 @@ def to_srgb(colors: Floats, space: str) -> Floats:
     return linear_to_srgb(_mix(inverse(_RGB_TO_RELATIVE_XYZ), xyz))
 
 
+def to_polar(oklab: Floats) -> tuple[Floats, Floats, Floats]:
+    """Lightness, chroma, and hue in degrees from 0 to 360."""
+    lightness, a, b = oklab.T
+    return lightness, np.sqrt(a * a + b * b), np.arctan2(-b, -a) * (180 / np.pi) + 180
+
+
 def to_hex(rgb: Floats) -> str:
     return "#" + np.rint(rgb * 255).astype(np.uint8).tobytes().hex()
 

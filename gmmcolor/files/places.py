@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from gmmcolor.files.companions import Companions, beside
 from gmmcolor.files.manifest import file_hash
 
 LONGEST_STEM = 200  # bytes, so that a suffix still fits a file name
@@ -18,9 +19,14 @@ class Place(NamedTuple):
 
 
 class Places:
-    """Each name is looked at once, however many photos share a name and their content."""
+    """Each name is looked at once, however many photos share a name and their content.
 
-    def __init__(self) -> None:
+    Companions go by their photo's stem, so a stem that has any is not shared with a stranger.
+    """
+
+    def __init__(self, companions: Companions) -> None:
+        self._companions = companions
+        self._stems: dict[str, str] = {}  # the first photo to take each
         self._claimed: set[str] = set()
         self._untried: dict[tuple[Path, str], Iterator[Path]] = {}  # by own name and content
         self._passed_links: dict[tuple[Path, str], Path] = {}  # by folder and original
@@ -51,14 +57,33 @@ class Places:
         if _key(path) in self._claimed:
             return None
         taken = os.path.lexists(path)
-        if taken and not _same_photo(source, path):
+        if taken and not same_file(source, path):
+            return None
+        if not taken and not self._stem_suits(source, path):
             return None
         self._claimed.add(_key(path))
+        self._stems.setdefault(_stem_key(path), source)
         return Place(path, taken)
+
+    def _stem_suits(self, source: str, path: Path) -> bool:
+        own = self._companions.of(source)
+        first = self._stems.get(_stem_key(path))
+        if first is not None:
+            is_sibling = _stem_key(Path(first)) == _stem_key(Path(source))
+            return is_sibling or not (own or self._companions.of(first))
+        targets = {beside(path, companion): companion.path for companion in own}
+        if any(there.path not in targets for there in self._companions.of(str(path))):
+            return False
+        taken = (target for target in targets if os.path.lexists(target))
+        return all(same_file(targets[target], Path(target)) for target in taken)
 
 
 def _key(path: Path) -> str:
     return str(path).casefold()
+
+
+def _stem_key(path: Path) -> str:
+    return os.path.splitext(_key(path))[0]
 
 
 def _other_names(own: Path, mark: str) -> Iterator[Path]:
@@ -69,7 +94,7 @@ def _other_names(own: Path, mark: str) -> Iterator[Path]:
         yield own.with_name(f"{stem}-{mark}-{number}{suffix}")
 
 
-def _same_photo(source: str, target: Path) -> bool:
+def same_file(source: str, target: Path) -> bool:
     if not target.is_file():
         return False
     if target.stat().st_ino and target.samefile(source):  # some network drives number all files 0

@@ -3,18 +3,20 @@
 import errno
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.files import disk
+from gmmcolor.files.companions import Companions, beside
 from gmmcolor.files.manifest import manifest_path, read_manifest, write_manifest
-from gmmcolor.files.places import Place, Places
+from gmmcolor.files.places import Place, Places, same_file
 from gmmcolor.files.scratch import Scratch
 from gmmcolor.files.signals import uninterrupted
 from gmmcolor.files.text import cluster_file_name
 
 OUTLIERS = "outliers"
+OTHER_VERSION = "another version of this companion is beside its photo, and is never replaced"
 
 Photo = tuple[str, int]  # its path, and the number of its folder
 
@@ -27,7 +29,8 @@ class SortedFolders:
     ) -> None:
         self._root, self._fingerprint, self._mode = root, fingerprint, mode
         self._manifest = manifest_path(root, "sort")
-        self._places = Places()
+        self.companions = Companions()
+        self._places = Places(self.companions)
         self._scratch: Scratch | None = None
         self._changed: set[Path] = set()
         numbered = (cluster_file_name(number, name) for number, name in enumerate(names))
@@ -59,14 +62,31 @@ class SortedFolders:
             self._is_ours = True
         places = self.plan(photos)
         missing = {row: photos[row][0] for row, place in enumerate(places) if not place.present}
-        copies = {}
-        if self._mode == "copy":
-            for row, source in missing.items():
-                copies[row] = Path(shutil.copyfile(source, self._aside().new_path()))
-            disk.flush_files(list(copies.values()))
-        for row, source in missing.items():
-            places[row] = self._settle(source, copies.get(row), places[row])
+        copies = self._copies(list(missing.values()))
+        for (row, source), copy in zip(missing.items(), copies, strict=True):
+            places[row] = self._settle(source, copy, places[row])
         return places
+
+    def add_companions(self, placed: Iterable[tuple[str, Place]]) -> list[tuple[str, str]]:
+        """Put each photo's companions beside it. Returns those left behind, and why."""
+        wanted = {
+            Path(beside(place.path, companion)): companion.path
+            for photo, place in placed
+            for companion in self.companions.of(photo)
+        }
+        missing, left = {}, []
+        for target, source in wanted.items():
+            if not os.access(source, os.R_OK):
+                left.append((source, "this companion cannot be read"))
+            elif not os.path.lexists(target):
+                missing[target] = source
+            elif not same_file(source, target):
+                left.append((source, OTHER_VERSION))
+        copies = self._copies(list(missing.values()))
+        for (target, source), copy in zip(missing.items(), copies, strict=True):
+            if not self._put_if_free(source, copy, target) and not same_file(source, target):
+                left.append((source, OTHER_VERSION))
+        return left
 
     def finish(self) -> None:
         if self._changed:
@@ -107,19 +127,28 @@ class SortedFolders:
 
     def _settle(self, source: str, copy: Path | None, place: Place) -> Place:
         """Put a photo in its place, or in the next if another run has taken that meanwhile."""
-        if place.path.parent not in self._changed:
-            place.path.parent.mkdir(exist_ok=True)
-            self._changed.add(place.path.parent)
-        if copy:
-            shutil.copystat(source, copy)  # only now, as Windows cannot flush a read-only file
-            disk.clear_finder_lock(copy)
-        while not place.present:
-            if copy and self._move_if_free(copy, place.path):
-                break
-            if not copy and _link_if_free(source, place.path, self._mode):
-                break
+        while not place.present and not self._put_if_free(source, copy, place.path):
             place = self._usable(self._places.reconsider(source, place))
         return place
+
+    def _copies(self, sources: list[str]) -> Sequence[Path | None]:
+        """Made aside and flushed; or None for each, if links are wanted."""
+        if self._mode != "copy":
+            return [None] * len(sources)
+        copies = [Path(shutil.copyfile(source, self._aside().new_path())) for source in sources]
+        disk.flush_files(copies)
+        for source, copy in zip(sources, copies, strict=True):
+            shutil.copystat(source, copy)  # only now, as Windows cannot flush a read-only file
+            disk.clear_finder_lock(copy)
+        return copies
+
+    def _put_if_free(self, source: str, copy: Path | None, target: Path) -> bool:
+        if target.parent not in self._changed:
+            target.parent.mkdir(exist_ok=True)
+            self._changed.add(target.parent)
+        if copy:
+            return self._move_if_free(copy, target)
+        return _link_if_free(source, target, self._mode)
 
     def _move_if_free(self, staged: Path, target: Path) -> bool:
         if disk.try_link(staged, target):  # unlike a rename, this never replaces anything

@@ -1,94 +1,128 @@
 """How much of each color an image holds."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from gmmcolor.arrays import Array, Floats, Ints
-from gmmcolor.color.names import color_name, numbered
-from gmmcolor.color.spaces import to_hex, to_srgb
+from gmmcolor.color.digest import digest
+from gmmcolor.color.spaces import to_hex
+from gmmcolor.em.points import Observations
 from gmmcolor.files.mixture_format import gaussian_sections, read_gaussian
-from gmmcolor.files.model_file import Matrix, StoredModel
+from gmmcolor.files.model_file import Matrix, StoredModel, Vector, check
 from gmmcolor.files.table import Column
 from gmmcolor.images.picture import Picture
-from gmmcolor.kinds.base import Features, NamesAndColors, cluster_means
+from gmmcolor.images.sampling import sampled_colors
+from gmmcolor.kinds.base import Features, Kind, NamesAndColors, cluster_means
 from gmmcolor.kinds.colors import ColorTables
-from gmmcolor.models.density import Density
-from gmmcolor.models.shares import Vocabulary, learn_vocabulary
+from gmmcolor.models.assumptions import Assumptions, Goal
+from gmmcolor.models.blends import BLEND_SHAPE, group_blends, main_colors, name_groups, unblended
+from gmmcolor.models.context import Context
+from gmmcolor.models.density import Density, Fitter
+from gmmcolor.models.shares import Bins, Vocabulary
+from gmmcolor.settings import ClusterCounts, ModelOptions
 
-MAIN_SHARE = 0.08  # a color with less is not one of a cluster's main colors
+BIN_FLOOR = 0.1  # most bins of most images are empty, and a cluster would collapse onto that
+FEW_IMAGES = 500  # fewer cannot support a covariance of 15 dimensions for each cluster
 
 
 @dataclass(frozen=True, eq=False)
 class Shares(ColorTables):
-    vocabulary: Vocabulary | None = None  # until it is learned
+    bins: Bins = field(default_factory=Bins)
+    blends: Floats | None = None  # the real colors of each component's images, (K, 11, 4)
 
     description = "Each image counts as its shares of colors"
     default_space = "oklab"
+    default_focus = "center"
+    refusals: ClassVar[Mapping[str, str]] = {
+        option: reason for option, reason in Kind.refusals.items() if option != "focus"
+    }
+    assumptions = Assumptions(Goal.CLUSTERS_OR_SLICES, choosing_size=250)
 
     def extract(self, picture: Picture) -> Array:
-        return picture.count_colors(coarse=True)
-
-    def learned(self, features: Features, weights: Floats | None, seed: int) -> Self:
-        vocabulary = learn_vocabulary(features, weights, self.recipe.space, seed)
-        return replace(self, vocabulary=vocabulary)
+        if not self.recipe.focus:
+            return picture.count_colors(coarse=True)
+        return digest(sampled_colors(picture, centered=self.recipe.focus == "center"))
 
     @property
     def axes(self) -> tuple[str, ...]:
-        return tuple(f"pc{index + 1}" for index in range(len(self._vocabulary.axes)))
+        return self.bins.axes
 
     def points(self, features: Features) -> Array:
-        return self._vocabulary.points(features)
+        return self.bins.points(features)
+
+    def settle(
+        self, options: ModelOptions, counts: ClusterCounts
+    ) -> tuple[ModelOptions, ClusterCounts]:
+        if self._vocabulary:
+            options = replace(options, covariance=options.covariance or "full")
+        elif len(counts.values) > 1:  # BIC would charge 135 parameters for each further cluster
+            options = replace(options, covariance=options.covariance or "tied")
+        return super().settle(options, counts)
 
     @property
     def default_min_sd(self) -> float:
-        return self.min_sd  # shares have one scale in every color space
+        return self.min_sd if self._vocabulary else BIN_FLOOR
+
+    def resolution(self, options: ModelOptions) -> float:
+        return min(super().resolution(options), BIN_FLOOR / 10)
+
+    def fitter(
+        self, data: Observations, options: ModelOptions, assumptions: Assumptions, context: Context
+    ) -> Fitter:
+        if data.points.total < FEW_IMAGES and assumptions.goal is not Goal.DENSITY:
+            options = replace(options, covariance=options.covariance or "tied")
+        return super().fitter(data, options, assumptions, context)
+
+    def with_members(self, mixture: Density, features: Features, weights: Floats | None) -> Self:
+        winners = mixture.predict(self.points(features))
+        found = group_blends(features, winners, len(mixture.weights), weights)
+        if self.blends is not None:  # a cluster with no image here keeps its colors
+            found = np.where(found.any(axis=(1, 2), keepdims=True), found, self.blends)
+        return replace(self, blends=found)
 
     def describe(self, mixture: Density, owners: Ints | None = None) -> NamesAndColors:
-        """A cluster is named after its two main colors."""
-        names: list[str] = []
-        colors: list[str] = []
-        for main in self._main_colors(mixture, owners):
-            words = list(dict.fromkeys(map(color_name, main)))
-            names.append(" and ".join(words[:2]))
-            unused = (code for code in map(to_hex, main) if code not in colors)
-            colors.append(next(unused, to_hex(main[0])))  # two clusters may lead with one color
-        return tuple(numbered(names)), tuple(colors)
+        return name_groups(self._main_colors(mixture, owners))
 
     def cluster_columns(self, mixture: Density, owners: Ints | None) -> dict[str, Column]:
-        blends = self._main_colors(mixture, owners)
-        return {"main_colors": [" ".join(map(to_hex, main)) for main in blends]}
+        groups = self._main_colors(mixture, owners)
+        return {"main_colors": [" ".join(map(to_hex, colors)) for _, colors in groups]}
 
     def point_colors(self, points: Floats) -> Floats:
-        words = self._word_colors
-        return np.array([self._vocabulary.shares_at(point) @ words for point in points]).clip(0, 1)
+        return (self.bins.shares_at(points) @ self.bins.colors).clip(0, 1)
 
     def stored(self) -> dict[str, Any]:
-        vocabulary = self._vocabulary
-        projection = {"center": vocabulary.center, "axes": vocabulary.axes}
-        return {"vocabulary": gaussian_sections(vocabulary.words) | projection}
+        sections: dict[str, Any] = {"blends": self.blends}
+        if vocabulary := self._vocabulary:
+            projection = {"center": vocabulary.center, "axes": vocabulary.directions}
+            sections["vocabulary"] = gaussian_sections(vocabulary.words) | projection
+        return sections
 
     def restored(self, stored: StoredModel) -> Self:
-        own = stored.part("vocabulary")
-        words = read_gaussian(own, 3)
-        center = own.array("center", len(words.weights))
-        axes = own.array("axes", len(own.get("axes", Matrix)), len(words.weights))
-        return replace(self, vocabulary=Vocabulary(self.recipe.space, words, center, axes))
+        bins, found = self.bins, None
+        if "vocabulary" in stored or stored.version == 1:
+            own = stored.part("vocabulary")
+            words = read_gaussian(own, 3)
+            center = own.array("center", len(words.weights))
+            directions = own.array("axes", len(own.get("axes", Matrix)), len(words.weights))
+            bins = Vocabulary(self.recipe.space, words, center, directions)
+        if "blends" in stored:
+            found = stored.array("blends", len(stored.get("weights", Vector)), *BLEND_SHAPE)
+            check(found.min() >= 0, "blends cannot be negative")
+        return replace(self, bins=bins, blends=found)
 
     @property
-    def _vocabulary(self) -> Vocabulary:
-        assert self.vocabulary is not None
-        return self.vocabulary
+    def _vocabulary(self) -> Vocabulary | None:
+        return self.bins if isinstance(self.bins, Vocabulary) else None
 
-    @property
-    def _word_colors(self) -> Floats:
-        return to_srgb(self._vocabulary.words.means, self.recipe.space)
-
-    def _main_colors(self, mixture: Density, owners: Ints | None) -> list[Floats]:
-        """For each cluster, sRGB colors (M, 3), largest share first."""
-        means, blends = cluster_means(mixture.means, mixture.weights, owners), []
-        for shares in map(self._vocabulary.shares_at, means):
-            count = max(np.count_nonzero(shares >= MAIN_SHARE), 1)
-            blends.append(self._word_colors[np.argsort(-shares)[:count]])
-        return blends
+    def _main_colors(self, mixture: Density, owners: Ints | None) -> list[tuple[Floats, Floats]]:
+        """For each cluster: those of its images, or else those of the bins."""
+        means = cluster_means(mixture.means, mixture.weights, owners)
+        groups = [(shares, self.bins.colors) for shares in self.bins.shares_at(means)]
+        if self.blends is not None:
+            flat = cluster_means(self.blends.reshape(len(self.blends), -1), mixture.weights, owners)
+            for cluster in np.flatnonzero(flat.any(axis=1)):
+                groups[cluster] = unblended(flat[cluster].reshape(BLEND_SHAPE))
+        return [main_colors(*group) for group in groups]

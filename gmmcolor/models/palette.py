@@ -26,7 +26,7 @@ def main_palette(table: Array, k: int, space: str, seed: int) -> tuple[Floats, F
     would stretch from shadow to highlight, and average to mud. Softer ones would pay to put
     two on a plain backdrop.
     """
-    fitted = _sample(table) if len(table) > FITTED_PIXELS else table
+    fitted = sample_pixels(table)
     colors = unpack(fitted["key"])
     if len(fitted) > k:
         points = color_points(fitted, space)
@@ -43,8 +43,10 @@ def main_palette(table: Array, k: int, space: str, seed: int) -> tuple[Floats, F
         colors = np.vstack([colors, worst])  # such as when two means rounded to one color
 
 
-def _sample(table: Array) -> Array:
-    """Pixels at even steps along the sorted colors."""
+def sample_pixels(table: Array) -> Array:
+    """Pixels at even steps along the sorted colors, if there are many colors."""
+    if len(table) <= FITTED_PIXELS:
+        return table
     running = table["weight"].cumsum()
     places = (np.arange(FITTED_PIXELS) + 0.5) * (running[-1] / FITTED_PIXELS)
     picks = running.searchsorted(places.astype(np.int64), "right")

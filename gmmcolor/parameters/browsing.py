@@ -1,14 +1,31 @@
-"""Parameters of `palette`, `report` and `sort`."""
+"""Parameters of `palette`, `tag`, `find`, `report` and `sort`."""
 
 from gmmcolor.parameters.base import Parameter
 from gmmcolor.parameters.shared import OUTPUT_FLAGS, ROWS_FILE
 from gmmcolor.settings import PALETTE_FORMATS, PLOT_FORMATS, SORT_MODES, SPACES, TABLE_FORMATS
 
+DEFAULT_FOUND = 20
+
 PARAMETERS = {
-    "palette.k": Parameter("Colors per image.", int, 5, flags=("-k",)),
-    "palette.space": Parameter("The color space.", SPACES, "oklab"),
+    "palette.k": Parameter(
+        "Exactly this many colors per image.", int, "its distinct colors, up to 8", flags=("-k",)
+    ),
+    "palette.space": Parameter("The color space, with -k.", SPACES, "oklab"),
     "palette.output": ROWS_FILE,
     "palette.format": Parameter("The form of the rows.", (*TABLE_FORMATS, *PALETTE_FORMATS), "csv"),
+    "colors": Parameter(
+        "Your own named colors: a table with the columns name and color. In Python, a dict too.",
+        default="the eleven basic names",
+        metavar="FILE",
+    ),
+    "tag.output": ROWS_FILE,
+    "color": Parameter("The color to look for: a name or #rrggbb.", metavar="COLOR"),
+    "like": Parameter("Look for the colors of this image.", metavar="IMAGE"),
+    "n": Parameter("How many images to give, at most.", int, DEFAULT_FOUND, flags=("-n",)),
+    "paths": Parameter("Print only the paths, one a line.", bool),
+    "print0": Parameter("Print only the paths, each ended by NUL, for xargs -0.", bool),
+    "find.output": ROWS_FILE,
+    "links": Parameter("Link each photo to its file. The page then holds their paths.", bool),
     "report.output": Parameter("The HTML file to write.", metavar="FILE", flags=OUTPUT_FLAGS),
     "plots": Parameter("Also save each plot in this folder.", metavar="DIR"),
     "plot_format": Parameter("The form of saved plots.", PLOT_FORMATS, "svg"),

@@ -1,5 +1,8 @@
 """Fill the report's page."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
 import numpy as np
 
 from gmmcolor.color.spaces import from_hex
@@ -9,21 +12,35 @@ from gmmcolor.inputs.arguments import Arguments
 from gmmcolor.model import Model
 from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.results.describe import cluster_table
-from gmmcolor.results.gallery import Gallery
+from gmmcolor.results.gallery import Gallery, short_name
 from gmmcolor.runtime.run import Run
-from gmmcolor.views.page import Page
+from gmmcolor.views.page import Confusions, Page
 from gmmcolor.views.plots import Cloud, fit_plots, histogram_plots, pair_plots
 from gmmcolor.views.thumbnails import layout_tiles
 
 DOTS = 3000
+MISTAKES, PER_MISTAKE = 12, 16  # kinds of confusion that are shown, and pictures of each
 DETAILED_LAYOUTS = 24  # with more components than this, each shows fewer pictures
 
 
-def make_page(run: Run, model: Model, inputs: Arguments, data: Observations, rows: Table) -> Page:
+def make_page(
+    run: Run,
+    model: Model,
+    inputs: Arguments,
+    data: Observations,
+    rows: Table,
+    labels: Sequence[str | None] = (),
+    link: Callable[[str], str] | None = None,
+) -> Page:
+    """`labels` gives each row's class, and `link` a file's address."""
     named = isinstance(rows["path"], list)
     things = model.kind.things if named else "rows"
-    page = Page(model, things, len(rows), list(cluster_table(model, rows)))
-    Gallery(run, model, inputs, rows).fill(page)
+    page = Page(model, things, len(rows), _clusters(model, rows))
+    gallery = Gallery(run, model, inputs, rows, link)
+    gallery.fill(page)
+    if model.is_classifier:
+        page.confusions = _confusions(model, rows, labels, gallery)
+    page.skipped = [(short_name(path), reason) for path, reason in run.skipped]
     page.fitting = fit_plots(model.fit)
     mixture = model.mixture
     if model.kind.has_canvases:
@@ -36,6 +53,37 @@ def make_page(run: Run, model: Model, inputs: Arguments, data: Observations, row
         page.pairs, page.histograms = pair_plots(model, cloud), histogram_plots(model, cloud)
         page.dots, page.axes = len(cloud.dots), len(cloud.axes)
     return page
+
+
+def _clusters(model: Model, rows: Table) -> list[dict[str, Any]]:
+    """With each one's share of these inputs, or of their pixels."""
+    clusters = list(cluster_table(model, rows))
+    for k, cluster in enumerate(clusters):
+        if "share_0" in rows.columns:
+            cluster["share"] = rows[f"share_{k}"].mean()
+        else:
+            cluster["share"] = cluster["count"] / len(rows)
+    return clusters
+
+
+def _confusions(
+    model: Model, rows: Table, labels: Sequence[str | None], gallery: Gallery
+) -> Confusions | None:
+    """Among the inputs whose label is one of the model's classes."""
+    numbers: dict[str | None, int] = {name: k for k, name in enumerate(model.names)}
+    truth = np.array([numbers.get(label, -1) for label in labels], np.intp)
+    known = truth >= 0
+    if not known.any():
+        return None
+    counts = np.zeros((len(numbers), len(numbers)), int)
+    np.add.at(counts, (truth[known], rows["cluster"][known]), 1)
+    wrong = counts * (1 - np.eye(len(counts), dtype=int))
+    commonest = np.argsort(-wrong.ravel(), kind="stable")[: min(np.count_nonzero(wrong), MISTAKES)]
+    mistakes = []
+    for label, taken in zip(*np.unravel_index(commonest, wrong.shape), strict=True):
+        own = np.flatnonzero((truth == label) & (rows["cluster"] == taken))
+        mistakes.append((model.names[label], model.names[taken], gallery.excerpt(own, PER_MISTAKE)))
+    return Confusions(counts.tolist(), np.trace(counts) / counts.sum(), mistakes)
 
 
 def _cloud(model: Model, points: Points) -> Cloud:

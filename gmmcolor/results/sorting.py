@@ -2,13 +2,20 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from gmmcolor.arrays import slices
 from gmmcolor.files.sorted_folders import SortedFolders
 from gmmcolor.files.table import Table
+from gmmcolor.images import reasons
+from gmmcolor.images.finding import Source
+from gmmcolor.images.reading import RAW_SUFFIXES
+from gmmcolor.inputs.reading import Inputs
 from gmmcolor.model import Model
+from gmmcolor.results.rows import assignments
+from gmmcolor.runtime.batches import Batch
+from gmmcolor.runtime.pipeline import Images
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import require
 
@@ -16,9 +23,10 @@ PHOTOS_AT_ONCE = 64  # flushed together; an interrupted run has to copy these ag
 
 
 def file_photos(
-    run: Run, folders: SortedFolders, tables: Iterable[Table], mode: str, dry_run: bool
+    run: Run, model: Model, inputs: Inputs, folders: SortedFolders, mode: str, dry_run: bool
 ) -> Iterator[Table]:
-    for table in tables:
+    raws = _RawFiles()
+    for table in assignments(run, model, map(raws.set_aside, inputs.parts())):
         for part in slices(len(table), PHOTOS_AT_ONCE):
             rows = list(_with_readable_files(run, table[part]))
             if not rows:
@@ -26,9 +34,44 @@ def file_photos(
             photos = [(row["path"], -1 if row.get("outlier") else row["cluster"]) for row in rows]
             places = folders.plan(photos) if dry_run else folders.add(photos)
             columns = {name: [row[name] for row in rows] for name in ("path", "cluster", "name")}
-            destinations = [str(place.path) for place in places]
-            actions = ["already there" if place.present else mode for place in places]
-            yield Table({**columns, "destination": destinations, "action": actions})
+            if not dry_run:
+                for path, reason in folders.add_companions(
+                    zip(columns["path"], places, strict=True)
+                ):
+                    run.note_file(path, reason)
+            companions = [folders.companions.of(path) for path in columns["path"]]
+            raws.brought.update(os.path.abspath(each.path) for own in companions for each in own)
+            columns["destination"] = [str(place.path) for place in places]
+            columns["action"] = ["already there" if place.present else mode for place in places]
+            columns["companions"] = [" ".join(each.ending for each in own) for own in companions]
+            yield Table({**columns})
+    for path in raws.left_behind():
+        run.skip(path, reasons.RAW)
+
+
+class _RawFiles:
+    """RAW cannot be read, but it is only skipped if no photo has brought it along."""
+
+    def __init__(self) -> None:
+        self._waiting: list[str] = []
+        self.brought: set[str] = set()
+
+    def set_aside(self, part: Images | Batch) -> Images | Batch:
+        if isinstance(part, Batch):
+            return part
+        return Images(map(self._without_raw, part.groups), part.total)
+
+    def left_behind(self) -> list[str]:
+        return [path for path in self._waiting if os.path.abspath(path) not in self.brought]
+
+    def _without_raw(self, sources: list[Source]) -> list[Source]:
+        others = []
+        for source in sources:
+            if source.name.lower().endswith(RAW_SUFFIXES) and not source.problem:
+                self._waiting.append(source.name)
+            else:
+                others.append(source)
+        return others
 
 
 def _with_readable_files(run: Run, table: Table) -> Iterator[dict[str, Any]]:

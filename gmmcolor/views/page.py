@@ -12,13 +12,25 @@ from gmmcolor.settings import VERSION
 from gmmcolor.views.plots import Plot
 from gmmcolor.views.thumbnails import Tile
 
+FOLD_SIZE = 500  # pictures; a browser lays out only the folds that are open
+
 
 @dataclass(frozen=True)
 class ContactSheet:
-    """Some pictures out of `total`."""
+    """Pictures in plain view, and more that are folded away, out of `total`."""
 
     tiles: list[Tile]
+    folded: list[Tile]
     total: int
+
+
+@dataclass(frozen=True)
+class Confusions:
+    """How a classifier did. `counts` has a row for each label, and a column for each class."""
+
+    counts: list[list[int]]
+    accuracy: float
+    mistakes: list[tuple[str, str, ContactSheet]]  # a label, and what it was taken for
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,9 @@ class Page:
     things: str  # what the inputs are: images, rows or pixels
     count: int
     clusters: list[dict[str, Any]]
+    strips: list[list[tuple[str, float]]] = field(default_factory=list)  # colors and their shares
+    skipped: list[tuple[str, str]] = field(default_factory=list)
+    confusions: Confusions | None = None
     sheets: list[ContactSheet] = field(default_factory=list)
     outliers: ContactSheet | None = None
     between: ContactSheet | None = None
@@ -61,4 +76,6 @@ class Page:
             files(__package__).joinpath(name).read_text("utf-8")
             for name in ("report.html", "report.css")
         )
-        return environment.from_string(template).render(vars(self), style=style, version=VERSION)
+        return environment.from_string(template).render(
+            vars(self), style=style, version=VERSION, fold_size=FOLD_SIZE
+        )

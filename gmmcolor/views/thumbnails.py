@@ -11,6 +11,7 @@ from PIL import Image
 from gmmcolor.arrays import Floats
 from gmmcolor.models.layout.mixture import LayoutMixture
 
+QUALITY = 74
 SAMPLES = 6
 SHOWN_FACTORS = 6
 LARGEST_CANVAS = 96
@@ -18,9 +19,10 @@ LARGEST_CANVAS = 96
 
 @dataclass(frozen=True)
 class Tile:
-    url: str
+    url: str  # empty, if there is only a name to show
     caption: str
     aspect: float = 1.0
+    link: str = ""
 
 
 def fitted_size(size: tuple[int, int], area: int) -> tuple[int, int]:
@@ -29,11 +31,11 @@ def fitted_size(size: tuple[int, int], area: int) -> tuple[int, int]:
     return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
 
 
-def tile(image: Image.Image, caption: str, lossless: bool = False) -> Tile:
+def tile(image: Image.Image, caption: str, lossless: bool = False, quality: int = QUALITY) -> Tile:
     buffer = io.BytesIO()
     bare = image.convert("RGBA" if image.has_transparency_data else "RGB")
     bare.info = {}
-    bare.save(buffer, "WEBP", quality=30 if lossless else 74, method=1, lossless=lossless)
+    bare.save(buffer, "WEBP", quality=30 if lossless else quality, method=1, lossless=lossless)
     url = "data:image/webp;base64," + base64.b64encode(buffer.getvalue()).decode()
     return Tile(url, caption, image.width / image.height)
 
