@@ -1,7 +1,6 @@
 """Published optima, the choice of K, `shares`, and plain points."""
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 import gmmcolor
@@ -28,12 +27,6 @@ def run(data, scratch):
     sizes = [len(gmmcolor.fit(path, features="pixels").model.names) for path in photos]
     row("-k auto, pixels of each of 20 photos", sorted(sizes))
 
-    scenes = files_in(data / "scenes")
-    for name, paths in (("all", scenes), ("the half not tuned on", scenes[1::2])):
-        truth = [path.parent.name for path in paths]
-        fits = (gmmcolor.fit(paths, 4, features="shares", seed=s, cache=False) for s in range(5))
-        score = np.mean([adjusted_rand_score(truth, fit.assignments["cluster"]) for fit in fits])
-        row(f"shares, scenes, K = 4, {name}: adjusted Rand index", f"{score:.3f}")
     mean = ours("fit", data / "camera", "-k", 3, "-o", scratch)
     shares, mean = race([*mean, "--features", "shares"], mean)
     costs("shares, camera", shares, "mean", mean)

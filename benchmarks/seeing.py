@@ -18,7 +18,7 @@ def run(data, scratch):
     kodak, errors = files_in(data / "kodak"), []
     for path in kodak:
         pixels = from_srgb(pixels_of(path).reshape(-1, 3), "oklab")
-        own = np.array([from_hex(color) for color in gmmcolor.palette(path)["color"]])
+        own = np.array([from_hex(color) for color in gmmcolor.palette(path, 5)["color"]])
         other = np.array([color.rgb for color in extract_colors(path, 5).colors]) / 255
         best = KMeans(5, n_init=10, random_state=0).fit(pixels).cluster_centers_
         palettes = (from_srgb(own, "oklab"), best, from_srgb(other, "oklab"))
@@ -32,7 +32,7 @@ def run(data, scratch):
         f"worst {max(own / best):.3f}x",
     )
     pylette = [Path(sys.executable).with_name("pylette"), *kodak, "--n", 5]
-    own, other = race(ours("palette", *kodak), pylette)
+    own, other = race(ours("palette", *kodak, "-k", 5), pylette)
     faster("palette, Kodak", own, "Pylette", other)
 
     fit = ours("fit", data / "scenes", "-k", 4, "-o", scratch / "out")

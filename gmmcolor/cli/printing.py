@@ -45,7 +45,7 @@ def print_paths(paths: Sequence[str], ending: str) -> None:
         paths = [printable(path) for path in paths]
     for path in paths:
         if ending in path:
-            raise GmmcolorError(f"the path {printable(path)} holds a line break; use --print0")
+            raise GmmcolorError(f"{printable(path)} holds a line break; use --format paths0")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=sys.getfilesystemencoding(), errors="surrogateescape")
     sys.stdout.write("".join(path + ending for path in paths))

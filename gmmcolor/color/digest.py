@@ -80,7 +80,7 @@ class ImageColors:
     def totals(self, bins: Ints | int, size: int, factors: Floats | float = 1.0) -> Floats:
         """Each image's weight (count, size) in each bin, when each color counts by its factor."""
         totals = np.bincount(self.images * size + bins, self.weights * factors, self.count * size)
-        return totals.reshape(self.count, size)
+        return totals.astype(np.float64, copy=False).reshape(self.count, size)
 
 
 def as_shares(totals: Floats) -> Floats:

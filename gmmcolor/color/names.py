@@ -36,7 +36,7 @@ _TYPICAL = {
     "dark olive": "454a1e 585426",
     "yellow green": "9acd32 b5e02e 8fa83a",
     "dark green": "0d2b12 14501e 2c4a2a 006400",
-    "green": "008000 2e9e3e 3f7a35 5c9140 3caa50",
+    "green": "008000 2e9e3e 3f7a35 5c9140 3caa50 56703a 6a8a45",
     "bright green": "00ff00 00c800 45d445",
     "light green": "98e698 a6cf8c cdeec2",
     "gray green": "5c6e58 7f947a a3b39c",

@@ -21,11 +21,10 @@ from gmmcolor.models.assumptions import Assumptions, Goal
 from gmmcolor.models.blends import BLEND_SHAPE, group_blends, main_colors, name_groups, unblended
 from gmmcolor.models.context import Context
 from gmmcolor.models.density import Density, Fitter
-from gmmcolor.models.shares import Bins, Vocabulary
-from gmmcolor.settings import ClusterCounts, ModelOptions
+from gmmcolor.models.shares import Bins, SharesFitter, Vocabulary
+from gmmcolor.settings import ModelOptions
 
 BIN_FLOOR = 0.1  # most bins of most images are empty, and a cluster would collapse onto that
-FEW_IMAGES = 500  # fewer cannot support a covariance of 15 dimensions for each cluster
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +38,7 @@ class Shares(ColorTables):
     refusals: ClassVar[Mapping[str, str]] = {
         option: reason for option, reason in Kind.refusals.items() if option != "focus"
     }
+    # Choosing K as if on this many images slices a large library into about ten groups.
     assumptions = Assumptions(Goal.CLUSTERS_OR_SLICES, choosing_size=250)
 
     def extract(self, picture: Picture) -> Array:
@@ -53,15 +53,6 @@ class Shares(ColorTables):
     def points(self, features: Features) -> Array:
         return self.bins.points(features)
 
-    def settle(
-        self, options: ModelOptions, counts: ClusterCounts
-    ) -> tuple[ModelOptions, ClusterCounts]:
-        if self._vocabulary:
-            options = replace(options, covariance=options.covariance or "full")
-        elif len(counts.values) > 1:  # BIC would charge 135 parameters for each further cluster
-            options = replace(options, covariance=options.covariance or "tied")
-        return super().settle(options, counts)
-
     @property
     def default_min_sd(self) -> float:
         return self.min_sd if self._vocabulary else BIN_FLOOR
@@ -72,9 +63,9 @@ class Shares(ColorTables):
     def fitter(
         self, data: Observations, options: ModelOptions, assumptions: Assumptions, context: Context
     ) -> Fitter:
-        if data.points.total < FEW_IMAGES and assumptions.goal is not Goal.DENSITY:
-            options = replace(options, covariance=options.covariance or "tied")
-        return super().fitter(data, options, assumptions, context)
+        if options.covariance or self._vocabulary or assumptions.goal is Goal.DENSITY:
+            return super().fitter(data, options, assumptions, context)
+        return SharesFitter(data.points, options, assumptions, context)
 
     def with_members(self, mixture: Density, features: Features, weights: Floats | None) -> Self:
         winners = mixture.predict(self.points(features))

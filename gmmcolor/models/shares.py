@@ -1,6 +1,6 @@
 """Describe an image by how much of each color it holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,13 @@ from gmmcolor.arrays import Array, Floats, slices
 from gmmcolor.color.counts import cell_keys, cell_numbers, unpack
 from gmmcolor.color.digest import ImageColors, as_shares
 from gmmcolor.color.spaces import from_srgb, to_srgb
+from gmmcolor.em.points import Points
+from gmmcolor.models.assumptions import Assumptions
+from gmmcolor.models.context import Context
+from gmmcolor.models.density import Density, Fitted
 from gmmcolor.models.gaussian.mixture import Mixture
+from gmmcolor.models.gaussian.selection import MixtureChooser
+from gmmcolor.settings import ClusterCounts, ModelOptions
 
 HUES = (
     *("rose", "red", "orange", "yellow", "lime", "green"),
@@ -21,6 +27,7 @@ DULLEST, MOST_VIVID = 0.02, 0.2  # chromas between which a color goes from neutr
 NEUTRAL_WEIGHT = 0.085  # of a gray pixel beside a vivid one, so that a car outvotes its road
 NEUTRAL_EDGES, EDGE_WIDTH = (0.4, 0.8), 0.1  # in lightness
 IMAGES_AT_ONCE = 256
+FEW_IMAGES = 500  # fewer cannot support a covariance of 15 dimensions for each cluster
 
 
 class Bins:
@@ -115,3 +122,30 @@ class Vocabulary(Bins):
         """Of each cell of a coarse histogram, (B, CELLS)."""
         cells = from_srgb(unpack(cell_keys()), self.space)
         return np.ascontiguousarray(self.words.predict_proba(cells).T)
+
+
+@dataclass(frozen=True)
+class SharesFitter:
+    """Fits clusters of shares with the covariances that suit the job."""
+
+    points: Points
+    options: ModelOptions
+    assumptions: Assumptions
+    context: Context
+
+    @property
+    def distinct(self) -> int:
+        return len(self.points)
+
+    def fit(self, counts: ClusterCounts) -> Fitted:
+        if len(counts.values) > 1:
+            # Most variances sit on the floor, yet BIC charges for each, and would stop at 1 or 2.
+            return self._with("spherical").fit(counts)
+        return self._with("tied" if self.points.total < FEW_IMAGES else "full").fit(counts)
+
+    def refit(self, start: Density) -> Fitted:
+        return self._with("full").refit(start)
+
+    def _with(self, covariance: str) -> MixtureChooser:
+        options = replace(self.options, covariance=covariance)
+        return MixtureChooser(self.points, options, self.assumptions, self.context)

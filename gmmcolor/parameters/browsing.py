@@ -5,6 +5,7 @@ from gmmcolor.parameters.shared import OUTPUT_FLAGS, ROWS_FILE
 from gmmcolor.settings import PALETTE_FORMATS, PLOT_FORMATS, SORT_MODES, SPACES, TABLE_FORMATS
 
 DEFAULT_FOUND = 20
+PATH_ENDINGS = {"paths": "\n", "paths0": "\0"}
 
 PARAMETERS = {
     "palette.k": Parameter(
@@ -22,8 +23,12 @@ PARAMETERS = {
     "color": Parameter("The color to look for: a name or #rrggbb.", metavar="COLOR"),
     "like": Parameter("Look for the colors of this image.", metavar="IMAGE"),
     "n": Parameter("How many images to give, at most.", int, DEFAULT_FOUND, flags=("-n",)),
-    "paths": Parameter("Print only the paths, one a line.", bool),
-    "print0": Parameter("Print only the paths, each ended by NUL, for xargs -0.", bool),
+    "find.format": Parameter(
+        "The form of the rows. The command can also print bare paths: paths ends each with a "
+        "newline, and paths0 with NUL, for xargs -0.",
+        (*TABLE_FORMATS, *PATH_ENDINGS),
+        "csv",
+    ),
     "find.output": ROWS_FILE,
     "links": Parameter("Link each photo to its file. The page then holds their paths.", bool),
     "report.output": Parameter("The HTML file to write.", metavar="FILE", flags=OUTPUT_FLAGS),

@@ -38,7 +38,7 @@ PER_STRIP = 48  # images whose colors make a cluster's strip
 COMPARISONS = 18
 TILE_AREA = 200 * 140
 COMPARISON_AREA = 330 * 220
-# Folded pictures share this many pixels, which keeps a page of 20,000 near 20 MB. Past the
+# Folded pictures share this many pixels, which keeps a page of 20,000 under 30 MB. Past the
 # count at which they would be too small to recognize, the least typical have only their names.
 FOLDED_PIXELS, FOLDED_AREAS, FOLDED_QUALITY = 80_000_000, (56 * 42, 140 * 105), 45
 ROWS_AT_ONCE = 16

@@ -19,7 +19,7 @@ from gmmcolor.views.plots import Cloud, fit_plots, histogram_plots, pair_plots
 from gmmcolor.views.thumbnails import layout_tiles
 
 DOTS = 3000
-MISTAKES, PER_MISTAKE = 12, 16  # kinds of confusion that are shown, and pictures of each
+MISTAKES, PER_MISTAKE = 8, 14  # kinds of confusion that are shown, and pictures of each
 DETAILED_LAYOUTS = 24  # with more components than this, each shows fewer pictures
 
 

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from PIL import GimpPaletteFile
+from PIL import GimpPaletteFile, Image, ImageDraw
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
@@ -23,7 +23,7 @@ from tests.synthetic import flat, leaf
 
 def test_a_palette_is_as_close_as_k_means(photos):
     for photo in (photos[0][::2, ::2], photos[1][::3, ::3], photos[2][::3, ::3]):
-        pixels, rows = from_srgb(photo.reshape(-1, 3), "oklab"), gmmcolor.palette(photo)
+        pixels, rows = from_srgb(photo.reshape(-1, 3), "oklab"), gmmcolor.palette(photo, 5)
         colors = from_srgb(np.array([from_hex(color) for color in rows["color"]]), "oklab")
         squares = cdist(pixels, colors, "sqeuclidean")
         best = KMeans(5, n_init=10, random_state=0).fit(pixels).inertia_
@@ -177,3 +177,84 @@ def test_a_plain_backdrop_takes_one_color(save):
     noisy = image + np.random.default_rng(0).normal(0, 2, image.shape)
     rows = gmmcolor.palette(save("a.jpg", noisy.clip(0, 255).astype(np.uint8), quality=90))
     assert rows[0]["share"] == pytest.approx(0.75, abs=0.01)
+
+
+def near(rows, expected, levels=12):
+    colors = np.array([from_hex(color) for color in rows["color"]]) * 255
+    return colors.shape == np.shape(expected) and np.abs(colors - expected).max() <= levels
+
+
+@pytest.mark.parametrize("paint", [(230, 30, 170), (40, 170, 70), (240, 200, 40), (200, 200, 200)])
+@pytest.mark.parametrize("darkest", [0.8, 0.5])
+def test_the_shades_of_a_surface_are_one_color_and_an_accent_is_kept(paint, darkest):
+    image = np.empty((120, 200, 3))
+    image[:, :150] = np.linspace(darkest, 1, 150)[:, None] * paint
+    image[:, 150:], image[:8, 160:168] = (30, 90, 210), (255, 90, 0)
+    noisy = (image + np.random.default_rng(1).normal(0, 2, image.shape)).clip(0, 255)
+    rows = gmmcolor.palette(noisy.round().astype(np.uint8))
+    assert near(rows, [np.multiply(paint, (1 + darkest) / 2), (30, 90, 210), (255, 90, 0)])
+    assert rows["share"] == pytest.approx([0.75, 0.25 - 64 / 24000, 64 / 24000], abs=1e-3)
+
+
+def test_flat_colors_are_exact_and_their_soft_edges_are_no_colors():
+    colors = ["#ffffff", "#ff0000", "#800000", "#808080", "#000000"]
+    image = Image.new("RGB", (600, 400), colors[0])
+    for index, color in enumerate(colors[1:]):
+        ImageDraw.Draw(image).circle((85 + 145 * index, 200), 70 - 8 * index, color)
+    assert gmmcolor.palette(image.resize((200, 133), Image.Resampling.BILINEAR))["color"] == colors
+
+
+def test_a_palette_has_at_most_eight_colors():
+    rows = gmmcolor.palette(np.random.default_rng(0).integers(0, 256, (60, 60, 3), np.uint8))
+    assert len(set(rows["color"])) == len(rows) == 8
+    assert sum(rows["share"]) == pytest.approx(1)
+
+
+def family(samples, folder, photo, *companions, number=1):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    shutil.copy(samples / "forests" / f"forest_0{number}.jpg", Path(folder, photo))
+    for name in companions:
+        Path(folder, name).write_text(f"{folder}/{name}")
+
+
+def contents():
+    return {path.name: path.read_bytes() for path in Path("sorted").glob("[!.]*/*")}
+
+
+@pytest.mark.parametrize("mode", ["copy", "symlink", "hardlink"])
+def test_companions_go_with_their_photo(samples, sample_model, mode):
+    own = ["IMG_1.CR2", "IMG_1.CR2.xmp", "IMG_1.AAE", "IMG_1.jpg.xmp", "IMG_1.MOV", "IMG_1.xmp"]
+    family(samples, "in", "IMG_1.jpg", *own, "IMG_10.xmp", "IMG_1.txt", "IMG_2.NEF")
+    plan = gmmcolor.sort(sample_model, "in", into="sorted", mode=mode, dry_run=True)
+    assert not Path("sorted").exists()
+    assert sorted(plan[0]["companions"].split()) == sorted(name[5:] for name in own)
+    for _ in range(2):
+        rows = gmmcolor.sort(sample_model, "in", into="sorted", mode=mode)
+        assert contents() == {name: Path("in", name).read_bytes() for name in ["IMG_1.jpg", *own]}
+        assert [Path(path).name for path, _ in rows.skipped] == ["IMG_2.NEF"]
+
+
+@pytest.mark.parametrize("runs", [["in"], ["in/a", "in/b", "in/c", "in/d"]])
+def test_no_photo_gets_a_strangers_companion(samples, sample_model, runs):
+    family(samples, "in/a", "x.jpg", "x.xmp", number=1)
+    family(samples, "in/b", "x.jpg", "x.xmp", number=2)
+    family(samples, "in/c", "x.jpeg", "x.xmp", number=1)
+    family(samples, "in/d", "x.jpe", number=2)
+    for folder in [*runs, "in"]:
+        rows = gmmcolor.sort(sample_model, folder, into="sorted")
+    assert len(contents()) == 7
+    sidecars = [Path(path).with_suffix(".xmp") for path in rows["destination"]]
+    assert [path.read_text() for path in sidecars[:3]] == [f"in/{x}/x.xmp" for x in "abc"]
+    assert not sidecars[3].exists()
+
+
+def test_a_later_companion_is_added_and_an_edited_one_replaces_nothing(samples, sample_model):
+    family(samples, "in", "x.jpg", "x.xmp")
+    shutil.copy("in/x.jpg", "in/x.jpeg")
+    gmmcolor.sort(sample_model, "in", into="sorted")
+    Path("in/x.xmp").write_text("edited")
+    Path("in/x.mov").write_text("live")
+    rows = gmmcolor.sort(sample_model, "in", into="sorted")
+    assert sorted(contents()) == ["x.jpeg", "x.jpg", "x.mov", "x.xmp"]
+    assert contents()["x.xmp"] == b"in/x.xmp"
+    assert "never replaced" in rows.notes[0]

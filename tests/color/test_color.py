@@ -6,6 +6,7 @@ from hypothesis.extra.numpy import arrays
 from skimage.color import rgb2lab
 
 from gmmcolor.color import counts
+from gmmcolor.color.digest import digest
 from gmmcolor.color.names import color_name, unique_color_names
 from gmmcolor.color.spaces import from_hex, from_srgb, to_srgb
 
@@ -56,3 +57,30 @@ def test_counts_are_sums_of_alpha(sort_limit, rgba):
     colors = map(tuple, counts.unpack(table["key"]).tolist())
     assert dict(zip(colors, table["weight"], strict=True)) == expected
     assert (np.diff(table["key"].astype(int)) > 0).all()
+
+
+@pytest.mark.parametrize("spread", [(0, 0, 0), (6, 6, 6), (40, 40, 40), (30, 0, 0)])
+@pytest.mark.parametrize("center", [(128, 128, 128), (40, 90, 40), (210, 50, 50)])
+@pytest.mark.parametrize("count", [2, 7, 20])
+def test_like_colors_are_told_apart_in_words(center, spread, count):
+    colors = center + np.random.default_rng(0).uniform(-1, 1, (count, 3)) * spread
+    names = unique_color_names(colors / 255)
+    assert len(set(names)) == count
+    assert not any(letter.isdigit() for letter in "".join(names))
+
+
+def test_the_words_are_true():
+    colors = np.array([from_hex(code) for code in ("#b4bac4", "#bbbbbb", "#c9bdbd", "#c6c6c6")])
+    assert unique_color_names(colors) == [
+        "bluish light gray",
+        "light gray",
+        "reddish light gray",
+        "lighter light gray",
+    ]
+
+
+def test_a_digest_keeps_the_weight_and_the_mean(photos):
+    table = counts.tabulate(counts.pack(photos[0].reshape(-1, 3)), np.ones(512 * 512, np.int64))
+    small = digest(table)
+    assert small["weight"].sum() == 512 * 512
+    assert np.allclose(counts.mean_color(small) * 255, photos[0].mean(axis=(0, 1)), atol=0.5)

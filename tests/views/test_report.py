@@ -6,12 +6,14 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from urllib.parse import urljoin
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import gmmcolor
+from gmmcolor.views import page as views
 from tests.synthetic import flat
 
 HOSTILE_FILE, HOSTILE_NAME = "<img onerror=alert(1) src=x>.png", "</h3><script>alert(2)</script>$x"
@@ -76,16 +78,59 @@ def test_a_browser_finds_no_error_and_makes_no_request(page, tmp_path):
     assert "<script" not in done.stdout
 
 
-def test_a_large_collection_shows_a_part_and_says_so(save):
-    path = save("a.png", flat((10, 20, 30)))
-    colors = np.random.default_rng(0).random((5000, 3))
-    Path("t.csv").write_text(
-        "path,r,g,b\n" + "".join(f"{path},{r},{g},{b}\n" for r, g, b in colors)
-    )
-    html = gmmcolor.report(gmmcolor.fit("t.csv", 2, starts=1), "t.csv").html
-    assert len(pictures(html)) < 200
-    assert re.search(r"shows \d+ of the 5,000 images", html)
-    assert re.search(r"Showing 32 of [\d,]{5}", html)
+def test_every_photo_can_be_reached_most_typical_first(save, monkeypatch):
+    monkeypatch.setattr(views, "FOLD_SIZE", 30)
+    colors = np.random.default_rng(0).normal(128, 9, (100, 3)).astype(np.uint8)
+    paths = [save(f"in/{n}.png", flat(color)) for n, color in enumerate(colors)]
+    gmmcolor.features(paths, output="all.npz")
+    result = gmmcolor.fit("all.npz", 1)
+    rows = sorted(result.assignments, key=lambda row: (row["outlier"], -row["log_density"]))
+    os.remove(rows[50]["path"])  # it is still listed
+    html = gmmcolor.report(result, "all.npz").html
+    assert re.findall(r'title="(\d+\.png)"', html) == [Path(row["path"]).name for row in rows]
+    assert html.count("data:image/webp") == 99
+    assert "shows 99 of the 100 images" in html
+    assert html.count("<details>") == 3
+
+
+def test_shares_and_strips_are_those_of_the_images_shown(sample_model, samples, save):
+    shown = [samples / "forests" / f"forest_0{n}.jpg" for n in (1, 2, 3)]
+    html = gmmcolor.report(sample_model, [*shown, samples / "sunsets" / "sunset_01.jpg"]).html
+    assert sorted(re.findall(r"<small>([\d.]+)%</small></a>", html)) == ["0.0", "25.0", "75.0"]
+
+    halves = flat((255, 0, 0), 40, 40)
+    halves[:, 30:] = (0, 0, 255)
+    html = gmmcolor.report(gmmcolor.fit(halves, 1), halves).html
+    strip = re.findall(r"flex: ([\d.]+); background: (#\w+)", html.partition("bar strip")[2])
+    assert strip == [("0.7500", "#ff0000"), ("0.2500", "#0000ff")]
+
+
+def test_links_lead_to_the_files(sample_model, save):
+    path = save("in/a #1?%.png", flat((20, 90, 30)))
+    assert '.png"><img' not in gmmcolor.report(sample_model, path).html
+    for output in ("out/r.html", None):
+        html = gmmcolor.report(sample_model, path, links=True, output=output).html
+        address = urljoin(
+            Path("out/r.html").resolve().as_uri(),
+            re.search('"([^"]*)"><img', html.split("<a href=")[-1])[1],
+        )
+        assert address == Path(path).resolve().as_uri()
+
+
+def test_skipped_files_and_confusions_are_listed(samples):
+    classifier = gmmcolor.train(samples, 1)
+    for label, source in (("forests", "forests/forest"), ("cloudy_skies", "sunsets/sunset")):
+        Path("private", label).mkdir(parents=True)
+        for n in (1, 2):
+            shutil.copy(samples / f"{source}_0{n}.jpg", Path("private", label))
+    Path("private/forests/<b>.jpg").touch()
+    html = gmmcolor.report(classifier, "private").html
+    assert re.findall(r'%">(\d+)</td>', html) == list("002020")
+    assert "50.0% right" in html
+    assert "cloudy_skies <small>taken for</small> sunsets" in html
+    assert "<li>forests/&lt;b&gt;.jpg</li>" in html
+    assert "the file is empty" in html
+    assert "private" not in html
 
 
 def test_pixel_and_layout_models_have_pictures_of_their_own(samples):
