@@ -12,7 +12,7 @@ from gmmcolor.color.spaces import from_srgb, to_srgb
 from gmmcolor.em.points import Points
 from gmmcolor.models.assumptions import Assumptions
 from gmmcolor.models.context import Context
-from gmmcolor.models.density import Density, Fitted
+from gmmcolor.models.density import Fitted
 from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.gaussian.selection import MixtureChooser
 from gmmcolor.settings import ClusterCounts, ModelOptions
@@ -124,18 +124,14 @@ class Vocabulary(Bins):
         return np.ascontiguousarray(self.words.predict_proba(cells).T)
 
 
-@dataclass(frozen=True)
 class SharesFitter:
     """Fits clusters of shares with the covariances that suit the job."""
 
-    points: Points
-    options: ModelOptions
-    assumptions: Assumptions
-    context: Context
-
-    @property
-    def distinct(self) -> int:
-        return len(self.points)
+    def __init__(
+        self, points: Points, options: ModelOptions, assumptions: Assumptions, context: Context
+    ) -> None:
+        self.points, self.options, self.distinct = points, options, len(points)
+        self.assumptions, self.context = assumptions, context
 
     def fit(self, counts: ClusterCounts) -> Fitted:
         if len(counts.values) > 1:
@@ -143,7 +139,7 @@ class SharesFitter:
             return self._with("spherical").fit(counts)
         return self._with("tied" if self.points.total < FEW_IMAGES else "full").fit(counts)
 
-    def refit(self, start: Density) -> Fitted:
+    def refit(self, start: Mixture) -> Fitted:
         return self._with("full").refit(start)
 
     def _with(self, covariance: str) -> MixtureChooser:

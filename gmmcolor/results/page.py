@@ -15,7 +15,7 @@ from gmmcolor.results.describe import cluster_table
 from gmmcolor.results.gallery import Gallery, short_name
 from gmmcolor.runtime.run import Run
 from gmmcolor.views.page import Confusions, Page
-from gmmcolor.views.plots import Cloud, fit_plots, histogram_plots, pair_plots
+from gmmcolor.views.plots import PAIRED_AXES, Cloud, fit_plots, histogram_plots, pair_plots
 from gmmcolor.views.thumbnails import layout_tiles
 
 DOTS = 3000
@@ -92,4 +92,7 @@ def _cloud(model: Model, points: Points) -> Cloud:
     colors = model.kind.point_colors(dots)
     if colors is None:
         colors = np.array([from_hex(color) for color in model.colors])[model.predict(dots)]
-    return Cloud(points, dots, colors, model.kind.axes)
+    order = np.arange(len(model.kind.axes))
+    if model.kind.reads_images and len(order) > PAIRED_AXES:  # a table's order is its owner's
+        order = np.argsort(-points.sd, kind="stable")
+    return Cloud(points, dots, colors, model.kind.axes, order.tolist())

@@ -54,6 +54,7 @@ class Cloud:
     dots: Floats  # (n, D)
     dot_colors: Floats  # (n, 3), sRGB
     axes: tuple[str, ...]
+    order: list[int]  # of the axes; only the first few are plotted
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Plot:
 
 def pair_plots(model: Model, cloud: Cloud) -> list[Plot]:
     plots = []
-    for pair in combinations(range(min(len(cloud.axes), PAIRED_AXES)), 2):
+    for pair in combinations(cloud.order[:PAIRED_AXES], 2):
         x, y = (cloud.axes[axis] for axis in pair)
         draw = partial(_draw_pair, model, cloud, list(pair))
         plots.append(_plot(f"pair-{pair[0]}{pair[1]}-{slug(f'{x} {y}')}", x, y, 3.3, draw))
@@ -91,12 +92,11 @@ def pair_plots(model: Model, cloud: Cloud) -> list[Plot]:
 
 
 def histogram_plots(model: Model, cloud: Cloud) -> list[Plot]:
-    return [
-        _plot(
-            f"histogram-{i}-{slug(x)}", x, "density", 2.3, partial(_draw_histogram, model, cloud, i)
-        )
-        for i, x in enumerate(cloud.axes[:HISTOGRAM_AXES])
-    ]
+    plots = []
+    for axis in cloud.order[:HISTOGRAM_AXES]:
+        x, draw = cloud.axes[axis], partial(_draw_histogram, model, cloud, axis)
+        plots.append(_plot(f"histogram-{axis}-{slug(x)}", x, "density", 2.3, draw))
+    return plots
 
 
 def fit_plots(summary: FitSummary) -> list[Plot]:
