@@ -12,7 +12,7 @@ from gmmcolor.color.counts import KEY_MASK, OPAQUE, PIXEL, count_pixels
 from gmmcolor.images.backdrop import color_distance
 from gmmcolor.images.picture import STRIP_PIXELS, Picture
 
-LINES = 64  # rows, and columns; a share is then right to about a hundredth
+LINES = 96  # rows, and columns; a share is then right to a hundredth or two
 CENTER_SD = 0.15  # of the width and height; tuned on cars and products
 LEAST_VISIBLE = 200  # samples; with fewer, the subject is too thin to be sampled
 GOLDEN = (5**0.5 - 1) / 2
@@ -67,7 +67,7 @@ def _channels(pixels: Ints) -> Bytes:
 def _places(centered: bool) -> Floats:
     """From 0 to 1. Uneven, so as not to lock onto stripes; symmetric, so that turning is moot."""
     steps = np.arange(LINES // 2)
-    half = (steps + (0.5 + (steps + 1) * GOLDEN) % 1) / LINES
+    half = (steps + 0.25 + steps * GOLDEN % 1 / 2) / LINES
     if centered:
         half = np.array([NormalDist(0.5, CENTER_SD).inv_cdf(share) for share in half]).clip(0.001)
     return np.concatenate([half, 1 - half[::-1]])

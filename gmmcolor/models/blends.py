@@ -16,25 +16,28 @@ from gmmcolor.models.shares import IMAGES_AT_ONCE, vividness
 
 BLEND_SHAPE = (len(NAMES), 4)
 DULL_WEIGHT = 0.4  # of a neutral beside a vivid color
-IMAGE_WEIGHT = 1 << 20  # every image weighs this much, in whole numbers so that order is moot
+IMAGE_WEIGHT = 1 << 24  # every image weighs this much, in whole numbers so that order is moot
 MAIN_SHARE = 0.08  # a color with less is not one of a group's main colors
-SECOND_IN_NAME = 0.35  # of the first color's share
+SECOND_IN_NAME = 0.4  # of the first color's share
+ALIKE = 0.08  # in every channel of sRGB
 
 
 def group_blends(tables: Array, groups: Ints, count: int, weights: Floats | None) -> Floats:
     """(count, 11, 4), with zeros for a group that has no image."""
-    totals = np.zeros((count, *BLEND_SHAPE))
+    totals = np.zeros((count, len(NAMES), 5))
     for part in slices(len(tables), IMAGES_AT_ONCE):
         colors = ImageColors.of(tables[part])
-        factors = DULL_WEIGHT + vividness(colors)
-        planes = (1, *(unpack(colors.keys).T / 255))
-        own = np.stack([name_totals(colors, factors * plane) for plane in planes], axis=2)
+        vivid = vividness(colors)
+        clear = 0.02 + vivid**2  # a plain mean of a name's shades would be mud
+        planes = (DULL_WEIGHT + vivid, clear, *(clear * unpack(colors.keys).T / 255))
+        own = np.stack([name_totals(colors, plane) for plane in planes], axis=2)
         own = np.rint(own * (IMAGE_WEIGHT / own[..., 0].sum(axis=1))[:, None, None])
         if weights is not None:
             own *= weights[part, None, None]
         np.add.at(totals, groups[part], own)
-    wholes = totals[..., 0].sum(axis=1)
-    return (totals / np.where(wholes > 0, wholes, 1)[:, None, None]).round(5)
+    shares = totals[..., :1] / totals[..., :1].sum(axis=1, keepdims=True).clip(1e-300)
+    means = totals[..., 2:] / totals[..., 1:2].clip(1e-300)
+    return np.concatenate([shares, shares * means], axis=2).round(5)
 
 
 def main_colors(shares: Floats, colors: Floats) -> tuple[Floats, Floats]:
@@ -51,15 +54,18 @@ def unblended(blend: Floats) -> tuple[Floats, Floats]:
 
 def name_groups(groups: list[tuple[Floats, Floats]]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """A name and a hex color of its own for each group's main colors."""
-    options, codes = [], list[str]()
+    options, taken = [], list[Floats]()
     for shares, colors in groups:
         words = list(dict.fromkeys(map(color_name, colors)))
         least = 2 if len(shares) > 1 and shares[1] >= SECOND_IN_NAME * shares[0] else 1
         options.append([_phrase(words[:length]) for length in range(least, 4)])
-        unused = (code for code in map(to_hex, colors) if code not in codes)
-        codes.append(next(unused, to_hex(colors[0])))  # two groups may lead with one color
+        # Two groups may lead with one color.
+        unlike = (
+            c for c in colors[:least] if all(np.abs(c - other).max() > ALIKE for other in taken)
+        )
+        taken.append(next(unlike, colors[0]))
     means = np.array([shares @ colors / shares.sum() for shares, colors in groups])
-    return tuple(unique_names(options, means)), tuple(codes)
+    return tuple(unique_names(options, means)), tuple(map(to_hex, taken))
 
 
 def color_strip(tables: list[Array]) -> list[tuple[str, float]]:

@@ -18,15 +18,16 @@ MOST_COLORS = 8
 PATCHES, LLOYD_STEPS = 40, 3
 CELL = np.array([0.02, 0.012, 0.012])  # of the Oklab grid that patches are made of
 # The rest were set by eye on photos and drawings. Distances are in Oklab.
-HUE_EMPHASIS = 1.6
+HUE_EMPHASIS = 2.0
 DISTINCT = 0.075
 SHADING = 0.25  # how much a difference in lightness counts where shades run all the way between
-GLARE = 0.6  # and a difference in saturation
+GLARE = 0.75  # and a difference in hue or saturation
 SPREAD = 2.0  # standard deviations that a patch reaches; an even run of shades needs 1.73
 BLACK_OFFSET = 0.15  # of lightness, since a nearly black pixel's hue is noise
-PLAIN_SHARE, ACCENT_SHARE = 0.02, 0.001  # the least for any color, and for one that stands out
-ACCENT_DISTANCE = 0.15
-EDGE_SHARE, EDGE_DISTANCE = 0.2, 0.06  # a blend: of its lesser parent's share, and off their line
+# The least share for any color, for one that stands out, and for one that is vivid too.
+PLAIN_SHARE, CONTRAST_SHARE, ACCENT_SHARE = 0.02, 0.005, 0.001
+STANDS_OUT, VIVID = 0.14, 0.22
+EDGE_SHARE, EDGE_DISTANCE = 0.15, 0.15  # a blend of two: of the lesser share, of their distance
 FLAT_SHARE = 0.6  # of a color's pixels have one value, if it was drawn and not blended
 
 
@@ -60,10 +61,10 @@ class _Groups:
         turn = chromas[:, None] * chromas * (2 - 2 * directions @ directions.T).clip(0)
         relit = np.abs((chromas / lit)[:, None] - chromas / lit) * (lit[:, None] + lit) / 2
         paling = np.minimum(relit, np.abs(chromas[:, None] - chromas))
-        # Between two vivid colors it is glare; between a color and a gray, it is the color.
-        vivid = np.minimum(chromas[:, None], chromas) > DISTINCT
-        paling *= np.where(vivid & (gap == 0), GLARE, 1)
-        distances = np.sqrt((SHADING * step + (1 - SHADING) * gap) ** 2 + paling**2 + turn)
+        # Between two colors it is glare; between a color and a gray, it is the color.
+        colored = np.minimum(chromas[:, None], chromas) > DISTINCT
+        tint = np.sqrt(paling**2 + turn) * np.where(colored & (gap == 0), GLARE, 1)
+        distances = np.hypot(SHADING * step + (1 - SHADING) * gap, tint)
         np.fill_diagonal(distances, np.inf)
         return distances
 
@@ -75,11 +76,11 @@ def distinct_colors(table: Array) -> tuple[Floats, Floats]:
     oklab = from_srgb(rgb, "oklab")
     patches = _patches(oklab, weights)
     terms = (1, *oklab.T, oklab[:, 0] ** 2)
-    moments = np.column_stack([np.bincount(patches, weights * term) for term in terms])
-    peaks = np.zeros(len(moments))
+    sums: Array = np.column_stack([np.bincount(patches, weights * term) for term in terms])
+    peaks = np.zeros(len(sums))
     np.maximum.at(peaks, patches, weights)
 
-    surfaces, moments = _joined(moments)
+    surfaces, moments = _joined(sums)
     flat = np.zeros(len(moments))
     np.maximum.at(flat, surfaces, peaks)
     groups = _Groups.of(moments)
@@ -103,7 +104,7 @@ def _patches(oklab: Floats, weights: Floats) -> Ints:
     for _ in range(min(PATCHES, len(points)) - 1):
         squares = np.minimum(squares, np.square(points - points[seeds[-1]]).sum(axis=1))
         seeds.append(int(np.argmax(squares * tempered)))
-    centers = points[seeds]
+    centers: Floats = points[seeds]
     for _ in range(LLOYD_STEPS):
         nearest = _squared_distances(points, centers).argmin(axis=1)
         labels = np.unique(nearest, return_inverse=True)[1]
@@ -127,18 +128,23 @@ def _worth_keeping(groups: _Groups, is_flat: Bools) -> list[int]:
     """Largest first, without edges and specks; then without those that would be missed least."""
     points, shares = groups.points, groups.shares
     chromas = np.linalg.norm(points[:, 1:], axis=1)
-    apart = np.sqrt(_squared_distances(points, points))
-    kept, *others = [[index] for index in np.argsort(-shares, kind="stable").tolist()]
-    for (index,) in others:
-        parents = [other for other in kept if shares[index] < EDGE_SHARE * shares[other]]
-        is_edge = not is_flat[index] and _lies_between(points[index], points[parents])
-        is_accent = chromas[index] > ACCENT_DISTANCE or len(kept) == 1 or is_flat[index]
-        stands_out = is_accent and apart[index, kept].min() > ACCENT_DISTANCE
-        if not is_edge and shares[index] >= (ACCENT_SHARE if stands_out else PLAIN_SHARE):
+    squat = points * [0.5, 1, 1]  # a lost hue is missed more than a lost shade
+    apart = np.sqrt(_squared_distances(squat, squat))
+    largest, *others = np.argsort(-shares, kind="stable").tolist()
+    kept = [largest]
+    for index in others:
+        least = PLAIN_SHARE
+        if apart[index, kept].min() > STANDS_OUT:
+            least = ACCENT_SHARE if chromas[index] > VIVID else CONTRAST_SHARE
+        is_drawn = is_flat[index] and shares[index] >= PLAIN_SHARE
+        is_small = shares[index] < PLAIN_SHARE / 2
+        parents = [n for n in kept if is_small or shares[index] < EDGE_SHARE * shares[n]]
+        is_edge = not is_drawn and _lies_between(points[index], points[parents])
+        if shares[index] >= least and not is_edge:
             kept.append(index)
     np.fill_diagonal(apart, np.inf)
     while len(kept) > MOST_COLORS:
-        losses = apart[kept][:, kept].min(axis=1) * shares[kept] ** 0.25 * (0.1 + chromas[kept])
+        losses = apart[kept][:, kept].min(axis=1) * shares[kept] ** 0.25
         del kept[1 + int(losses[1:].argmin())]
     return kept
 
@@ -146,7 +152,8 @@ def _worth_keeping(groups: _Groups, is_flat: Bools) -> list[int]:
 def _lies_between(point: Floats, parents: Floats) -> bool:
     for start, end in combinations(parents, 2):
         along = (point - start) @ (end - start) / np.square(end - start).sum()
-        if 0 < along < 1 and np.linalg.norm(start + along * (end - start) - point) < EDGE_DISTANCE:
+        off = np.linalg.norm(start + along * (end - start) - point)
+        if 0 < along < 1 and off < EDGE_DISTANCE * np.linalg.norm(end - start):
             return True
     return False
 
@@ -163,4 +170,4 @@ def _means(points: Floats, weights: Floats, labels: Ints) -> Floats:
 
 
 def _squared_distances(points: Floats, centers: Floats) -> Floats:
-    return sum(np.square(points[:, axis, None] - centers[:, axis]) for axis in range(3))
+    return np.sum([np.square(points[:, n, None] - centers[:, n]) for n in range(3)], axis=0)

@@ -64,7 +64,7 @@ def test_a_blank_frame_is_an_outlier(streets):
 
 
 def test_positions_count_as_a_gaussian_or_alike():
-    image = flat(PAINTS["blue"], 1100, 1000)  # large enough to be read by rows
+    image = flat(PAINTS["blue"], 1000, 1100)  # large enough to be read by rows
     image[:, 400:600] = PAINTS["red"]
     image[:, 600:] = (20, 160, 40)
     middle = norm.cdf(0.1 / 0.15) - norm.cdf(-0.1 / 0.15)
