@@ -14,6 +14,7 @@ SUITES = (
     "choosing",
     "clusters",
     "seeing",
+    "subjects",
     "labeling",
     "batch",
     "datasets",

@@ -18,11 +18,13 @@ if TYPE_CHECKING:
     from gmmcolor.api.cache import cache
     from gmmcolor.api.evaluate import evaluate
     from gmmcolor.api.features import features
+    from gmmcolor.api.find import find
     from gmmcolor.api.fit import fit
     from gmmcolor.api.palette import palette
     from gmmcolor.api.report import report
     from gmmcolor.api.segment import segment
     from gmmcolor.api.sort import sort
+    from gmmcolor.api.tag import tag
     from gmmcolor.api.train import train
     from gmmcolor.files.table import Table
     from gmmcolor.model import Model, load
@@ -41,12 +43,14 @@ __all__ = [
     "cache",
     "evaluate",
     "features",
+    "find",
     "fit",
     "load",
     "palette",
     "report",
     "segment",
     "sort",
+    "tag",
     "train",
     "video",
 ]

@@ -99,9 +99,11 @@ class Recipe:
     fast: bool = False
     size: int = 0  # side of a layout thumbnail
     columns: tuple[str, ...] = ()  # of a plain table
+    focus: str = ""  # of shares: "center" or "frame". With none, every pixel counts, at 16 levels
 
     def __post_init__(self) -> None:
         require_choice("--space", self.space, SPACES)
+        require(self.focus in ("", "center", "frame"), f"cannot focus on {self.focus!r}")
         for backdrop in self.ignore:
             require(re.fullmatch("border|#[0-9a-f]{6}", backdrop), f"cannot ignore {backdrop!r}")
 

@@ -18,6 +18,8 @@ fit photos -k 3 --report
 assign gmmcolor-out/model.json photos
 features photos --features shares -o all.npz
 palette photos/forests
+tag photos
+find photos --color green -n 3
 report gmmcolor-out/model.json photos -o page.html --plots plots
 sort gmmcolor-out/model.json photos --into sorted
 train photos --features pixels -k 1 -o trained

@@ -29,6 +29,7 @@ def features(
     features: str | None = None,
     ignore: Backdrops = None,
     fast: bool = False,
+    whole_frame: bool = False,
     size: int | None = None,
     output: PathName | None = None,
     format: str | None = None,

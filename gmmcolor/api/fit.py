@@ -61,6 +61,7 @@ def fit(
     space: str | None = None,
     ignore: Backdrops = None,
     fast: bool = False,
+    whole_frame: bool = False,
     size: int | None = None,
     covariance: str | None = None,
     equal_weights: bool = False,

@@ -58,6 +58,7 @@ def train(
     space: str | None = None,
     ignore: Backdrops = None,
     fast: bool = False,
+    whole_frame: bool = False,
     size: int | None = None,
     covariance: str | None = None,
     equal_weights: bool = False,

@@ -18,7 +18,7 @@ from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.signals import STOP_SIGNALS
 
 COMMANDS = (
-    *("fit", "assign", "features", "palette", "report", "sort"),
+    *("fit", "assign", "features", "palette", "tag", "find", "report", "sort"),
     *("train", "evaluate", "segment", "align", "video", "cache"),
 )
 INTERRUPTED = 130

@@ -8,7 +8,12 @@ from gmmcolor.cli.printing import printed_rows
 
 
 @click.command()
-@takes("inputs output features shard format ignore fast size", TABLES, "force scheduler", READING)
+@takes(
+    "inputs output features shard format ignore fast whole_frame size",
+    TABLES,
+    "force scheduler",
+    READING,
+)
 def features(**given: Any) -> None:
     """Extract features, for a later fit or for other programs.
 

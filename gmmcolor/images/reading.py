@@ -41,6 +41,7 @@ _HINTS = {
     **dict.fromkeys(_TABLES.split(), "a table must be plain CSV or TSV, named as an argument"),
     **dict.fromkeys(_CLIPS.split(), "only gmmcolor video reads clips, so extract its frames"),
 }
+RAW_SUFFIXES = tuple(f".{suffix}" for suffix in _RAW.split())
 IMAGE_SUFFIXES = tuple(f".{suffix}" for suffix in (*_READABLE.split(), *_REFUSED))
 
 # The first bytes choose a module of `formats`, whatever the name says. No other is ever tried.

@@ -55,6 +55,7 @@ class FeatureOptions:
     ignore: Backdrops = None
     fast: bool = False
     size: int | None = None
+    whole_frame: bool = False
 
     def __post_init__(self) -> None:
         require_choice("--features", self.features or DEFAULT_KIND, tuple(IMAGE_KINDS))
@@ -66,12 +67,17 @@ class FeatureOptions:
         chosen = kind_class(self.features or base.kind)
         size = (base.size or chosen.default_size) if chosen.default_size else 0
         defaults: dict[str, Any] = {"space": chosen.default_space, "size": size}
-        return chosen(replace(base, **(defaults | self._asked)))
+        asked = self._asked
+        if implied is None or not chosen.default_focus:
+            defaults["focus"] = chosen.default_focus
+        elif not implied.focus:  # such features weigh all positions alike
+            asked.pop("focus", None)
+        return chosen(replace(base, **(defaults | asked)))
 
     def require_same_as(self, recipe: Recipe) -> None:
         for name, value in self._asked.items():
             if value != getattr(recipe, name):
-                option = "features" if name == "kind" else name
+                option = {"kind": "features", "focus": "whole-frame"}.get(name, name)
                 raise UsageError(f"--init keeps the model's features; leave out --{option}")
 
     @property
@@ -83,5 +89,6 @@ class FeatureOptions:
             "ignore": backdrops(self.ignore) or None,
             "fast": bool(self.fast) or None,
             "size": None if self.size is None else int(self.size),
+            "focus": "frame" if self.whole_frame else None,
         }
         return {name: value for name, value in asked.items() if value is not None}

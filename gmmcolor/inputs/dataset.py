@@ -26,6 +26,7 @@ class Dataset:
     parts: list[Images | Batch]
     count: int  # of inputs
     features: Features  # one for each input; or, if `pooled`, the table of all their colors
+    labels: list[str | None]  # each input's class, if it has one
     pooled: bool = False
 
     def observations(self, kind: Kind, weights: Floats | None = None) -> Observations:
@@ -54,22 +55,25 @@ def collect(run: Run, inputs: Inputs) -> Dataset:
 
 
 def _collect_rows(inputs: Inputs) -> Dataset | None:
-    names, parts = [], []
+    names, parts, labels = [], [], list[str | None]()
     for batch in inputs.batches():  # not kept whole, since their sources take room
         names.append(batch.names)
         parts.append(batch.features)
+        labels += batch.labels or [None] * len(batch.names)
     if not parts:
         return None
     whole = Batch(join_columns(names), join_features(parts), from_table=inputs.has_tables)
-    return Dataset(inputs.kind, [whole], len(whole.names), whole.features)
+    return Dataset(inputs.kind, [whole], len(whole.names), whole.features, labels)
 
 
 def _collect_colors(run: Run, inputs: Inputs) -> Dataset:
     parts: list[Images | Batch] = []
     tally, count, size = Tally(), 0, 0
+    labels: list[str | None] = []
     again = None  # the sources of the last part, if that is to be decoded again
     for batch in inputs.batches(merges=run.is_remote):
         count += len(batch.names)
+        labels += batch.labels or [None] * len(batch.names)
         for table in batch.features:
             tally.add(table)
             size += table.nbytes
@@ -81,4 +85,4 @@ def _collect_colors(run: Run, inputs: Inputs) -> Dataset:
             parts.append(Images([again]))
         else:
             again += batch.sources
-    return Dataset(inputs.kind, parts, count, tally.total(), pooled=True)
+    return Dataset(inputs.kind, parts, count, tally.total(), labels, pooled=True)

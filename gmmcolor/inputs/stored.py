@@ -54,6 +54,7 @@ class FeatureInputs:
         elif items:
             if len(names_in(options.columns)) not in (0, 3):  # they cannot be colors
                 wanted = replace(wanted, features=None)
+            _require_tables(wanted.kind(None))
             self._items[0] = first = self._table(items[0], (), True if wanted.features else None)
             self.kind = wanted.kind(_recipe_of(first))
         else:
@@ -79,10 +80,7 @@ class FeatureInputs:
             "a model of plain numbers applies to points and to .csv or .tsv files, not to images",
         )
         if self.has_tables:
-            require(
-                kind.reads_tables,
-                f"{recipe.kind} features come from images or .npz feature files, not from a table",
-            )
+            _require_tables(kind)
             require(
                 not kind.per_pixel or not (with_images or self._headers),
                 "a table of pixels cannot be mixed with images or feature files; give one kind",
@@ -131,6 +129,13 @@ class FeatureInputs:
         if table.note:
             self._run.note(table.note)
         return table
+
+
+def _require_tables(kind: Kind) -> None:
+    require(
+        kind.reads_tables,
+        f"{kind.recipe.kind} features come from images or .npz feature files, not from a table",
+    )
 
 
 def _check_recipe(recipe: Recipe) -> None:

@@ -47,9 +47,11 @@ class Kind:
     things: ClassVar[str] = "images"  # what its inputs are called
     default_space: ClassVar[str] = "rgb"
     default_size: ClassVar[int] = 0
+    default_focus: ClassVar[str] = ""
     # The options that it does not take, each with what to tell a user who gives it.
     refusals: ClassVar[Mapping[str, str]] = {
         "size": "--size needs --features layout",
+        "focus": "--whole-frame needs --features shares",
         **dict.fromkeys(("shift", "flip", "rotate"), NO_MOVES),
         "rank": "--rank needs --features layout or a plain table: colors have too few dimensions",
         "noise": "--noise needs --features layout or --rank",
@@ -92,10 +94,6 @@ class Kind:
 
     # From features to points.
 
-    def learned(self, features: Features, weights: Floats | None, seed: int) -> Self:
-        """With whatever `points` needs to learn from the whole collection."""
-        return self
-
     @property
     def axes(self) -> tuple[str, ...]:
         """The names of a point's coordinates."""
@@ -121,6 +119,10 @@ class Kind:
     def default_min_sd(self) -> float | None:
         return self.min_sd * BLACK_TO_WHITE[self.recipe.space]
 
+    def resolution(self, options: ModelOptions) -> float:
+        """Points nearer than this are as good as the same."""
+        return options.min_sd or 0
+
     def classifier_min_sd(self, features: Features) -> float | None:
         """A higher floor for `train`, if these examples call for one."""
         return None
@@ -131,6 +133,14 @@ class Kind:
         return MixtureChooser(data.points, options, assumptions, context)
 
     # From a mixture to what users see.
+
+    def with_members(self, mixture: Density, features: Features, weights: Floats | None) -> Self:
+        """With whatever `describe` needs to know of the inputs that the mixture was fitted to."""
+        return self
+
+    def advice(self, mixture: Density) -> str | None:
+        """What to tell a user whom another kind would serve better."""
+        return None
 
     def describe(self, mixture: Density, owners: Ints | None = None) -> NamesAndColors:
         """Each cluster's own name and hex color. `owners` gives each component's class."""

@@ -18,20 +18,21 @@ PARAMETERS = {
         tuple(IMAGE_KINDS),
         DEFAULT_KIND,
     ),
-    "space": Parameter("The color space.", SPACES, "rgb; oklab for shares"),
+    "space": Parameter("The color space. It has no effect on shares.", SPACES, "rgb"),
     "ignore": Parameter(
         "Leave out a backdrop: a color, or 'border' to learn it from each image's edge.",
         metavar="COLOR",
         repeats=True,
     ),
     "fast": Parameter("Decode large JPEGs at reduced size.", bool),
+    "whole_frame": Parameter("Shares: weigh all positions alike, not the middle most.", bool),
     "size": Parameter("Layout: the thumbnail's side.", int, 32),
     "weights": Parameter("A weight for each row or image, which counts like that many repeats."),
     "init": Parameter("Start from a model, keeping its numbers and names.", metavar="MODEL"),
     "report": Parameter("Also write report.html.", bool),
     "covariance": Parameter("The covariances' shape.", COVARIANCES, "full"),
     "fit.covariance": Parameter(
-        "The covariances' shape.", COVARIANCES, "full; chosen with K for a plain table"
+        "The covariances' shape.", COVARIANCES, "full; set by the data for shares and plain tables"
     ),
     "equal_weights": Parameter("Hold every weight at 1/K.", bool),
     "starts": Parameter("Restarts.", int, "10; 4 for layout and low-rank models"),

@@ -57,7 +57,7 @@ class Trainer:
     context: Context
 
     def prepared(self, run: Run, may_raise_floor: bool) -> "Trainer":
-        """With what its kind learns from all the examples together."""
+        """With the floor that all the examples together call for."""
         if not isinstance(self.examples, RowExamples):
             return self
         features, options = self.examples.features, self.options
@@ -65,7 +65,7 @@ class Trainer:
         if floor is not None:
             options = replace(options, min_sd=max(floor, options.min_sd or 0))
             run.note(f"using --min-sd {options.min_sd:g}, from the images' contrast")
-        return replace(self, kind=self.kind.learned(features, None, options.seed), options=options)
+        return replace(self, options=options)
 
     def train(self, counts: dict[str, ClusterCounts], folds: Collection[int] = ALL_FOLDS) -> Model:
         """Fit each class, with the best of its `counts` of components."""
@@ -82,6 +82,8 @@ class Trainer:
         priors = np.ones(len(parts)) if self.equal_priors else sizes
         mixture = type(parts[0]).join(parts, list(priors / priors.sum()))
         classes = np.repeat(np.arange(len(parts)), [len(part.weights) for part in parts])
+        if isinstance(self.examples, RowExamples) and folds == ALL_FOLDS:
+            kind = kind.with_members(mixture, self.examples.features, None)
         _, colors = kind.describe(mixture, classes)
         isolation = None
         if kind.finds_isolated and folds == ALL_FOLDS:

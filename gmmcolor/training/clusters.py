@@ -24,17 +24,18 @@ def find_clusters(
 ) -> tuple[Model, Observations]:
     """The model, and the data in its coordinates."""
     kind, least = dataset.kind, counts.values[0]
-    if not kind.per_pixel:
-        if least > dataset.count:
-            raise GmmcolorError(f"cannot make {least} clusters from {dataset.count} {kind.things}")
-        kind = kind.learned(dataset.features, weights, options.seed)
+    if not kind.per_pixel and least > dataset.count:
+        raise GmmcolorError(f"cannot make {least} clusters from {dataset.count} {kind.things}")
     data = dataset.observations(kind, weights)
     fitter = kind.fitter(data, options, kind.assumptions, run.context)
     mixture, summary = fitter.fit(counts)
+    kind = kind.with_members(mixture, dataset.features, weights)
     isolation = learn_isolation(kind, data, options)
     model = Model(kind, mixture, *kind.describe(mixture), summary, isolation=isolation)
     note_fit(run, model, options)
     note_choice(run, model, counts, fitter.distinct)
+    if advice := kind.advice(mixture):
+        run.note(advice)
     return model, data
 
 
@@ -49,10 +50,13 @@ def carry_on(
     for name in np.array(start.names)[~present]:
         run.note(f"nothing here belongs to {name}; it keeps its place, unchanged")
     mixture, summary = _refit(fitter, start.mixture, present, options.equal_weights)
+    kind = kind.with_members(mixture, dataset.features, weights)
     _, colors = kind.describe(mixture)
     # The images of a cluster that was carried over unchanged would all look isolated.
     isolation = learn_isolation(kind, data, options) if present.all() else None
-    model = replace(start, mixture=mixture, colors=colors, fit=summary, isolation=isolation)
+    model = replace(
+        start, kind=kind, mixture=mixture, colors=colors, fit=summary, isolation=isolation
+    )
     note_fit(run, model, options)
     return model, data
 
@@ -75,7 +79,7 @@ def inherit(start: Model, options: ModelOptions, counts: ClusterCounts) -> Model
 
 
 def learn_isolation(kind: Kind, data: Observations, options: ModelOptions) -> Isolation | None:
-    return Isolation.of(data.points, options.min_sd or 0) if kind.finds_isolated else None
+    return Isolation.of(data.points, kind.resolution(options)) if kind.finds_isolated else None
 
 
 def _refit(fitter: Fitter, start: Density, present: Bools, equal_weights: bool) -> Fitted:

@@ -24,7 +24,7 @@ DAMAGE = [
     ({"names": ["a", "a", "b"]}, "distinct"),
     ({"colors": ["red;x:url(y)"] * 3}, "#rrggbb"),
     ({"features": {"kind": "layout", "size": 10**6}}, "--size"),
-    ({"features": {"kind": "shares"}}, "vocabulary"),
+    ({"features": {"kind": "shares"}, "format_version": 1}, "vocabulary"),
     ({"features": {"kind": "mean", "ignore": ["x"]}}, "ignore"),
 ]
 

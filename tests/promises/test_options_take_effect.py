@@ -1,8 +1,6 @@
 """Each option changes the result, and in the way that the manual says."""
 
-import json
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -30,14 +28,7 @@ def colors_of_a_palette(seed):
     return list(gmmcolor.palette(noise(0, 30, 30), 7, seed=seed)["color"])
 
 
-def vocabulary_of_shares(seed):
-    gmmcolor.fit(noise(0, 4, 6, 6), 1, features="shares", seed=seed, output="out")
-    return json.loads(Path("out/model.json").read_text())["vocabulary"]["means"]
-
-
-@pytest.mark.parametrize(
-    "outcome", [means_of_points, means_of_thumbnails, colors_of_a_palette, vocabulary_of_shares]
-)
+@pytest.mark.parametrize("outcome", [means_of_points, means_of_thumbnails, colors_of_a_palette])
 def test_the_seed_decides_among_equally_good_fits(outcome):
     first = outcome(seed=1)
     assert outcome(seed=1) == first
