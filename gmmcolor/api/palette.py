@@ -50,7 +50,7 @@ def palette(
         k = counts[0]
     require_whole("--seed", seed, 0)
     recipe = Recipe("pixels", space, backdrops(ignore))
-    task = ImageTask(partial(palette_rows, k, space, seed), recipe)
+    task = ImageTask(partial(palette_rows, k, space, seed), recipe, is_portable=True)
     with Run(options) as run:
         batches = each_image(run, Arguments(run, inputs).images("palette"), task, "reading")
         rows = ([row for _, own in batch for row in own] for batch in batches)

@@ -1,6 +1,5 @@
 """The name that each photo gets in a sorted folder: the same on every run, and its own."""
 
-import filecmp
 import os
 from collections.abc import Iterator
 from itertools import count
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gmmcolor.files.companions import Companions, beside
-from gmmcolor.files.manifest import file_hash
+from gmmcolor.files.originals import Originals
 
 LONGEST_STEM = 200  # bytes, so that a suffix still fits a file name
 
@@ -24,8 +23,8 @@ class Places:
     Companions go by their photo's stem, so a stem that has any is not shared with a stranger.
     """
 
-    def __init__(self, companions: Companions) -> None:
-        self._companions = companions
+    def __init__(self, companions: Companions, originals: Originals) -> None:
+        self._companions, self._originals = companions, originals
         self._stems: dict[str, str] = {}  # the first photo to take each
         self._claimed: set[str] = set()
         self._untried: dict[tuple[Path, str], Iterator[Path]] = {}  # by own name and content
@@ -33,13 +32,13 @@ class Places:
 
     def claim(self, source: str, folder: Path) -> Place:
         """The photo's own name; failing that, one from its content."""
-        own = folder / os.path.basename(source)
+        own = folder / self._originals.name(source)
         if place := self._try(source, own):
             return place
         link = self._passed_links.pop((folder, os.path.realpath(source)), None)
         if link and (place := self._try(source, link)):
             return place
-        content = file_hash(Path(source))
+        content = self._originals.digest(source)
         untried = self._untried.setdefault((own, content), _other_names(own, content[:8]))
         while True:
             path = next(untried)
@@ -57,7 +56,7 @@ class Places:
         if _key(path) in self._claimed:
             return None
         taken = os.path.lexists(path)
-        if taken and not same_file(source, path):
+        if taken and not self._originals.is_same(source, path):
             return None
         if not taken and not self._stem_suits(source, path):
             return None
@@ -75,7 +74,7 @@ class Places:
         if any(there.path not in targets for there in self._companions.of(str(path))):
             return False
         taken = (target for target in targets if os.path.lexists(target))
-        return all(same_file(targets[target], Path(target)) for target in taken)
+        return all(self._originals.is_same(targets[target], Path(target)) for target in taken)
 
 
 def _key(path: Path) -> str:
@@ -92,13 +91,3 @@ def _other_names(own: Path, mark: str) -> Iterator[Path]:
     yield own.with_name(f"{stem}-{mark}{suffix}")
     for number in count(2):
         yield own.with_name(f"{stem}-{mark}-{number}{suffix}")
-
-
-def same_file(source: str, target: Path) -> bool:
-    if not target.is_file():
-        return False
-    if target.stat().st_ino and target.samefile(source):  # some network drives number all files 0
-        return True
-    if target.is_symlink():
-        return os.path.realpath(target) == os.path.realpath(source)
-    return filecmp.cmp(source, target, shallow=False)

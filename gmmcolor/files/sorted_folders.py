@@ -10,7 +10,8 @@ from gmmcolor.errors import GmmcolorError
 from gmmcolor.files import disk
 from gmmcolor.files.companions import Companions, beside
 from gmmcolor.files.manifest import manifest_path, read_manifest, write_manifest
-from gmmcolor.files.places import Place, Places, same_file
+from gmmcolor.files.originals import Originals
+from gmmcolor.files.places import Place, Places
 from gmmcolor.files.scratch import Scratch
 from gmmcolor.files.signals import uninterrupted
 from gmmcolor.files.text import cluster_file_name
@@ -30,7 +31,8 @@ class SortedFolders:
         self._root, self._fingerprint, self._mode = root, fingerprint, mode
         self._manifest = manifest_path(root, "sort")
         self.companions = Companions()
-        self._places = Places(self.companions)
+        self.originals = Originals()
+        self._places = Places(self.companions, self.originals)
         self._scratch: Scratch | None = None
         self._changed: set[Path] = set()
         numbered = (cluster_file_name(number, name) for number, name in enumerate(names))
@@ -76,15 +78,17 @@ class SortedFolders:
         }
         missing, left = {}, []
         for target, source in wanted.items():
-            if not os.access(source, os.R_OK):
+            if not self.originals.is_readable(source):
                 left.append((source, "this companion cannot be read"))
             elif not os.path.lexists(target):
                 missing[target] = source
-            elif not same_file(source, target):
+            elif not self.originals.is_same(source, target):
                 left.append((source, OTHER_VERSION))
         copies = self._copies(list(missing.values()))
         for (target, source), copy in zip(missing.items(), copies, strict=True):
-            if not self._put_if_free(source, copy, target) and not same_file(source, target):
+            if not self._put_if_free(source, copy, target) and not self.originals.is_same(
+                source, target
+            ):
                 left.append((source, OTHER_VERSION))
         return left
 
@@ -135,11 +139,12 @@ class SortedFolders:
         """Made aside and flushed; or None for each, if links are wanted."""
         if self._mode != "copy":
             return [None] * len(sources)
-        copies = [Path(shutil.copyfile(source, self._aside().new_path())) for source in sources]
+        copies = [self.originals.copy(source, self._aside().new_path()) for source in sources]
         disk.flush_files(copies)
         for source, copy in zip(sources, copies, strict=True):
-            shutil.copystat(source, copy)  # only now, as Windows cannot flush a read-only file
-            disk.clear_finder_lock(copy)
+            if not self.originals.is_member(source):
+                shutil.copystat(source, copy)  # only now, as Windows cannot flush a read-only file
+                disk.clear_finder_lock(copy)
         return copies
 
     def _put_if_free(self, source: str, copy: Path | None, target: Path) -> bool:

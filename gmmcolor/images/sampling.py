@@ -44,7 +44,7 @@ def sampled_colors(picture: Picture, centered: bool) -> Array:
         sides = np.array([frame[0], frame[-1], frame[:, 0], frame[:, -1]])
         _fade_backdrop(_channels(pixels), _channels(sides))
     if picture.profile:
-        return replace(picture, stored=Image.fromarray(_channels(pixels))).count_colors()
+        return replace(picture, samples=Image.fromarray(_channels(pixels))).count_colors()
     return count_pixels(pixels.ravel())
 
 

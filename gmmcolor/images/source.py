@@ -36,3 +36,16 @@ def stamp(status: os.stat_result) -> bytes | None:
         return None
     facts = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, changed)
     return b"%d %d %d %d %d" % facts
+
+
+def read_ahead(origin: Origin) -> Origin:
+    """A compressed tar is quick only from front to back, so call this in `reading_order`."""
+    if not isinstance(origin, tuple) or not origin.is_sequential:
+        return origin
+    from gmmcolor.images.archives.members import with_data
+
+    return with_data(origin)
+
+
+def reading_order(origin: Origin) -> tuple[str, int]:
+    return (origin.archive.path, origin.place) if isinstance(origin, tuple) else ("", 0)

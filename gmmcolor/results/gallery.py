@@ -15,14 +15,17 @@ from PIL import Image
 from gmmcolor.arrays import Array, Ints, slices
 from gmmcolor.errors import OutOfMemory, UnreadableImage
 from gmmcolor.files.table import Table
+from gmmcolor.images.archives import split_archive_path
 from gmmcolor.images.backdrop import without_backdrops
 from gmmcolor.images.picture import Picture
 from gmmcolor.images.reading import open_picture
 from gmmcolor.images.sampling import sampled_colors
+from gmmcolor.images.source import Origin, read_ahead, reading_order
 from gmmcolor.images.writing import label_image
 from gmmcolor.inputs.arguments import Arguments
 from gmmcolor.model import Model
 from gmmcolor.models.blends import color_strip
+from gmmcolor.parallel import ordered_map
 from gmmcolor.results.segmentation import label_pixels
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import PathName
@@ -146,23 +149,27 @@ class Gallery:
     def _read(self, chosen: Ints, area: int, use: Callable[[int, Image.Image], T]) -> dict[int, T]:
         """What `use` makes of each row's image at this size, for those that can be read."""
 
-        def some(rows: list[int]) -> dict[int, T]:
-            images = ((row, self._image(row, area)) for row in rows)
+        def some(sources: list[tuple[int, Origin]]) -> dict[int, T]:
+            images = ((row, self._image(row, origin, area)) for row, origin in sources)
             return {row: use(row, image) for row, image in images if image is not None}
 
-        step = min(len(chosen) // (4 * self._run.jobs) + 1, ROWS_AT_ONCE)
-        parts = [chosen[part].tolist() for part in slices(len(chosen), step)]
+        names = {row: self._rows["path"][row] for row in chosen.tolist()}
+        origins = [
+            (row, self._inputs.origin(name)) for row, name in names.items() if isinstance(name, str)
+        ]
+        origins.sort(key=lambda pair: reading_order(pair[1]))
+        step = min(len(origins) // (4 * self._run.jobs) + 1, ROWS_AT_ONCE)
+        parts = (
+            [(row, read_ahead(origin)) for row, origin in origins[part]]
+            for part in slices(len(origins), step)
+        )
         made: dict[int, T] = {}
-        for part in self._run.map(some, parts):
+        for part in ordered_map(self._run.threads, some, parts, 2 * self._run.jobs):
             made |= part
             self._run.listener.progress("drawing", len(made), len(chosen))
-        return made
+        return {row: made[row] for row in names if row in made}
 
-    def _image(self, row: int, area: int) -> Image.Image | None:
-        name = self._rows["path"][row]
-        if not isinstance(name, str):
-            return None
-        origin = self._inputs.origin(name)
+    def _image(self, row: int, origin: Origin, area: int) -> Image.Image | None:
         if isinstance(origin, str) and not os.path.isfile(origin):
             return None  # a feature file may list images that are elsewhere
         try:
@@ -171,17 +178,20 @@ class Gallery:
         except UnreadableImage:
             return None
         except MemoryError as error:
-            raise OutOfMemory(name) from error
+            raise OutOfMemory(self._rows["path"][row]) from error
 
 
 def short_name(path: str) -> str:
     """The page gets shared, so it names a file and at most its own folder."""
-    parts = PurePath(path)
+    split = split_archive_path(path)
+    parts = PurePath(*split) if split else PurePath(path)
     return f"{parts.parent.name}/{parts.name}" if parts.parent.name else parts.name
 
 
 def file_address(page: PathName | None, path: str) -> str:
     """Relative to the page if that is a file, so that both can move together."""
+    if split := split_archive_path(path):
+        path = split[0]  # a browser cannot open a member
     if page is not None:
         with suppress(ValueError):  # on another drive
             folder = os.path.realpath(Path(page).parent)

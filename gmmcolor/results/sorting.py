@@ -3,14 +3,15 @@
 import hashlib
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from gmmcolor.arrays import slices
 from gmmcolor.files.sorted_folders import SortedFolders
 from gmmcolor.files.table import Table
 from gmmcolor.images import reasons
-from gmmcolor.images.finding import Source
 from gmmcolor.images.reading import RAW_SUFFIXES
+from gmmcolor.images.source import Source
 from gmmcolor.inputs.reading import Inputs
 from gmmcolor.model import Model
 from gmmcolor.results.rows import assignments
@@ -28,7 +29,7 @@ def file_photos(
     raws = _RawFiles()
     for table in assignments(run, model, map(raws.set_aside, inputs.parts())):
         for part in slices(len(table), PHOTOS_AT_ONCE):
-            rows = list(_with_readable_files(run, table[part]))
+            rows = _with_readable_files(run, table[part], folders, mode)
             if not rows:
                 continue
             photos = [(row["path"], -1 if row.get("outlier") else row["cluster"]) for row in rows]
@@ -59,7 +60,7 @@ class _RawFiles:
     def set_aside(self, part: Images | Batch) -> Images | Batch:
         if isinstance(part, Batch):
             return part
-        return Images(map(self._without_raw, part.groups), part.total)
+        return replace(part, groups=map(self._without_raw, part.groups))
 
     def left_behind(self) -> list[str]:
         return [path for path in self._waiting if os.path.abspath(path) not in self.brought]
@@ -74,14 +75,26 @@ class _RawFiles:
         return others
 
 
-def _with_readable_files(run: Run, table: Table) -> Iterator[dict[str, Any]]:
+def _with_readable_files(
+    run: Run, table: Table, folders: SortedFolders, mode: str
+) -> list[dict[str, Any]]:
+    paths, originals, rows = table["path"], folders.originals, []
+    require(
+        all(isinstance(path, str) for path in paths),
+        "sort needs images, or a table with a path column",
+    )
+    companions = [each.path for path in paths for each in folders.companions.of(path)]
+    originals.read_ahead([*paths, *companions])
+    require(
+        mode == "copy" or not any(map(originals.is_member, paths)),
+        "nothing can link to a member of an archive; use --mode copy",
+    )
     for row in table:
-        path = row["path"]
-        require(isinstance(path, str), "sort needs images, or a table with a path column")
-        if os.path.isfile(path) and os.access(path, os.R_OK):
-            yield row
+        if originals.is_readable(row["path"]):
+            rows.append(row)
         else:
-            run.skip(path, "the file is gone or cannot be read")
+            run.skip(row["path"], "the file is gone or cannot be read")
+    return rows
 
 
 def fingerprint(model: Model) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from gmmcolor.files.text import UniqueNames
-from gmmcolor.images.source import Source
+from gmmcolor.images.source import Source, read_ahead
 from gmmcolor.parallel import ordered_map
 from gmmcolor.runtime.lookup import CacheLookup
 from gmmcolor.runtime.run import Run
@@ -94,13 +94,8 @@ def _batches(entries: Iterable[Entry], most_bytes: int, most_files: int) -> Iter
 
 
 def _read_ahead(source: Source) -> Source:
-    """A compressed tar is read here, in order; workers would each go back to its start."""
-    origin = source.origin
-    if not isinstance(origin, tuple) or not origin.is_sequential:
-        return source
-    from gmmcolor.images.archives.members import with_data
-
-    return source._replace(origin=with_data(origin))
+    origin = read_ahead(source.origin)
+    return source if origin is source.origin else source._replace(origin=origin)
 
 
 def _without_data(source: Source) -> Source:

@@ -1,5 +1,6 @@
 import io
 import os
+import re
 import tarfile
 import time
 import zipfile
@@ -140,3 +141,38 @@ def test_members_are_cached_and_sharded(photos, form, monkeypatch):
     for number in range(2):
         gmmcolor.features(archive, shard=(number, 2), output=f"{number}.npz")
     assert gmmcolor.fit(["0.npz", "1.npz"], 2, strict=True).model.to_json() == whole.to_json()
+
+
+@pytest.mark.parametrize("form", ["tar", "tar.gz", "zip"])
+def test_members_are_sorted_with_their_companions(form):
+    files = {f"{folder}/1.png": png((n, 0, 0)) for n, folder in enumerate(("a", "b", "../.."))}
+    files |= {"1.png": png((0, 0, 255)), "1.xmp": b"edits", "x\\..\\2.png": png((0, 0, 250))}
+    archive = pack(f"photos.{form}", files)
+    model = gmmcolor.fit(archive, 2)
+    plan = gmmcolor.sort(model, archive, into="x/out", dry_run=True)
+    assert not Path("x").exists()
+    rows = gmmcolor.sort(model, archive, into="x/out")
+    assert rows == plan
+    assert [Path(path).read_bytes() for path in rows["destination"]] == [
+        data for name, data in files.items() if name.endswith("png")
+    ]
+    assert Path(rows["destination"][3]).with_suffix(".xmp").read_bytes() == b"edits"
+    assert sorted(os.listdir()) == [archive, "x"] and os.listdir("x") == ["out"]
+    assert set(gmmcolor.sort(model, archive, into="x/out")["action"]) == {"already there"}
+    with pytest.raises(gmmcolor.UsageError, match="--mode copy"):
+        gmmcolor.sort(model, archive, into="links", mode="symlink")
+
+
+@pytest.mark.parametrize("form", ["tar.gz", "zip"])
+def test_members_are_shown_and_searched(photos, form):
+    paths, files = photos
+    archive = pack(f"photos.{form}", files)
+    model = gmmcolor.fit(paths, 3)
+    pictures = [
+        re.findall('src="data:[^"]*', gmmcolor.report(model, x).html) for x in (archive, paths)
+    ]
+    assert pictures[0] == pictures[1] != []
+    example = f"{archive}::data/forests/forest_01.jpg"
+    found = gmmcolor.find(archive, like=example, n=5)["path"]
+    assert example not in found
+    assert all("forest" in path for path in found)
