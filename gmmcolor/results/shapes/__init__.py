@@ -1,0 +1,1 @@
+"""What the `shapes` functions compute for each photo, and return."""
