@@ -49,9 +49,12 @@ def find_marks(
     photos_by_stem = defaultdict(list)
     for name, key in keys.items():
         photos_by_stem[key[0]].append(name)
+    # Folder names that photos and marks share are groups, and marks never leave their group.
+    groups = {key[1:2] for key in keys.values()}
+    groups &= {key[1:2] for records in by_stem.values() for key, _ in records}
     found: dict[str, Marks] = {}
     for stem, records in by_stem.items():
-        found |= _paired({name: keys[name] for name in photos_by_stem[stem]}, records)
+        found |= _paired({name: keys[name] for name in photos_by_stem[stem]}, records, groups)
     if not found:
         where = os.fspath(given) if isinstance(given, str | os.PathLike) else "the table"
         example = f" (it has marks for {next(iter(by_stem))!r})" if by_stem else ""
@@ -166,13 +169,18 @@ def _files_in(folder: str) -> list[str]:
     ]
 
 
-def _paired(photos: dict[str, Key], records: list[tuple[Key, Marks]]) -> dict[str, Marks]:
+def _paired(
+    photos: dict[str, Key], records: list[tuple[Key, Marks]], groups: set[Key]
+) -> dict[str, Marks]:
     """Among those of one stem, a photo and a record pair up if each is the other's best match."""
     if not photos:
         return {}
     names = list(photos)
-    likeness = np.array([[_likeness(photos[name], key) for key, _ in records] for name in names])
+    likeness = np.array(
+        [[_likeness(photos[name], key, groups) for key, _ in records] for name in names]
+    )
     best = (likeness == likeness.max(axis=0)) & (likeness == likeness.max(axis=1)[:, None])
+    best &= likeness > 0
     for name, row in zip(names, best, strict=True):
         if row.sum() > 1:
             files = " and ".join(dict.fromkeys(records[n][1].file for n in np.flatnonzero(row)))
@@ -187,8 +195,11 @@ def _paired(photos: dict[str, Key], records: list[tuple[Key, Marks]]) -> dict[st
     return {names[photo]: records[record][1] for photo, record in np.argwhere(best)}
 
 
-def _likeness(first: Key, second: Key) -> float:
+def _likeness(first: Key, second: Key, groups: set[Key]) -> float:
     """The parts that two paths end with; then, any other folders that they have in common."""
+    folders = {first[1:2], second[1:2]} - {()}
+    if len(folders) == 2 and folders & groups:
+        return 0
     ending = sum(takewhile(bool, map(eq, first, second)))
     return ending + len(set(first) & set(second)) / 1000
 

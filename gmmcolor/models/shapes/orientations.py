@@ -7,6 +7,8 @@ from gmmcolor.models.shapes.geometry import angle_between
 
 BINS = 8
 CELL = 2  # pixels a side
+# An edge also counts this much for the opposite way, since a backdrop may be lighter or darker.
+OPPOSITE = 0.5
 FLAT_SHARE = 0.5  # edges much weaker than this share of the mean count as flat
 FLAT_LEVEL = 0.05  # in gray levels a pixel
 
@@ -27,6 +29,7 @@ def orientations(gray: Array) -> Floats:
     votes *= along
     votes /= slopes[0] ** 2 + slopes[1] ** 2 + 1e-6
     cells = _pool(_pool(votes).swapaxes(1, 2)).swapaxes(1, 2)
+    cells = cells + OPPOSITE * np.roll(cells, BINS // 2, axis=0)
     strength = np.sqrt((cells * cells).sum(axis=0))
     cells = cells / (strength + (FLAT_SHARE * strength.mean() + FLAT_LEVEL))
     return cells - cells.mean(axis=0)

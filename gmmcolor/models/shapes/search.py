@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import fft
-from scipy.ndimage import map_coordinates
+from scipy.ndimage import gaussian_filter, map_coordinates
 
 from gmmcolor.arrays import Array, Floats
 from gmmcolor.models.shapes.appearance import Appearance
@@ -13,6 +13,7 @@ from gmmcolor.models.shapes.geometry import Pose
 from gmmcolor.models.shapes.orientations import CELL, orientations, turned
 from gmmcolor.models.shapes.pyramid import STEPS_PER_OCTAVE, Pyramid
 
+BROAD_SHARE, BROAD_CELLS = 0.9, 1.5
 PEAKS_PER_TEMPLATE = 2
 APART = 0.2  # in spans: starts whose landmarks are closer would end alike
 
@@ -24,7 +25,10 @@ class Search:
         self._frame, self._sizes, self._angles = appearance.frame, sizes, angles
         self._pixels = self._frame.resolution.pixels
         self._radius = math.ceil(np.abs(self._frame.centers[self._frame.inside]).max() / self._cell)
-        mean = self._frame.spread(appearance.space.mean)
+        # What varies between specimens, and broad edges, which any rock has, tell little.
+        mean = self._frame.spread(appearance.space.unexplained(appearance.space.mean))
+        mean -= BROAD_SHARE * gaussian_filter(mean, (0, BROAD_CELLS, BROAD_CELLS))
+        mean *= self._frame.inside
         self._templates = {
             False: np.array([self._template(mean, angle, False) for angle in self._angles]),
             True: np.array([self._template(mean, -angle, True) for angle in self._angles]),
