@@ -32,7 +32,7 @@ LandmarkArgument = PathName | Table | Any  # or a DataFrame
 Key = tuple[str, ...]  # the parts of a path from the last, with no suffix, in any letter case
 
 # The other reading of y must match this many times better, and by this much, to be plainly right.
-PLAIN_RATIO, PLAIN_GAIN = 1.25, 0.05
+PLAIN_RATIO, PLAIN_GAIN = 1.15, 0.05
 
 
 def find_marks(

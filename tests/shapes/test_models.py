@@ -8,6 +8,7 @@ from sklearn.decomposition import PCA
 
 from gmmcolor.models.shapes.geometry import Pose, as_pairs, landmark_error, mirror
 from gmmcolor.models.shapes.orientations import orientations, turned
+from gmmcolor.models.shapes.poses import KnownPoses
 from gmmcolor.models.shapes.procrustes import Shapes
 from gmmcolor.models.shapes.pyramid import Pyramid
 from gmmcolor.models.shapes.subspace import Subspace
@@ -41,6 +42,16 @@ def test_procrustes_finds_the_planted_shape_and_mode_in_any_pose():
     assert abs(np.corrcoef(scores[:, 0], amounts)[0, 1]) > 0.999
     distance = procrustes(as_pairs(shapes.mean), as_pairs(marked[1]))[2] ** 0.5
     assert np.linalg.norm(scores[1]) == pytest.approx(distance, rel=0.01)
+
+
+def test_the_search_covers_the_marked_angles_or_all_of_them():
+    def tried(degrees, mirrored=False):
+        ones = np.ones(len(degrees))
+        known = KnownPoses(ones, np.radians(degrees), ones, ones == mirrored)
+        return np.degrees(known.angles_to_try).round().tolist()
+
+    assert tried([30]) == tried([-30], mirrored=True) == [15, 30, 45]
+    assert len(tried([0, 45, 90, 180, 270])) == 24
 
 
 def test_the_error_is_a_percentage_of_the_span():

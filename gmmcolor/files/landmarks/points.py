@@ -5,7 +5,7 @@ import re
 from gmmcolor.files.landmarks.marks import Marks, pairs_on_lines
 
 _COUNT = re.compile(r"\s*n_points\s*:\s*(\d{1,9})\s*", re.IGNORECASE)
-_NO_POINT = re.compile(r"[\s{},;]*|\s*(version\s*:|image_size|#|//).*", re.IGNORECASE)
+_NO_POINT = re.compile(r"[\s{},;]*|\s*(version\s*:|image_size|#\s|//).*", re.IGNORECASE)
 
 
 def read_points(path: str, lines: list[str]) -> Marks:

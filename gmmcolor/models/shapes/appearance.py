@@ -14,9 +14,9 @@ from gmmcolor.models.shapes.procrustes import Shapes
 from gmmcolor.models.shapes.pyramid import Pyramid
 from gmmcolor.models.shapes.subspace import Subspace
 
-RANK = 8
+RANK = 8  # at most; more modes explain misplacement away
 STIFFNESS = 3e-4  # of the spline: a slip in one of two close marks should not fold the frame
-DAMPING = 0.3
+DAMPING = 0.3  # slopes taken between cells are too shallow, so plain steps overshoot
 SETTLED = 0.05  # pixels of the frame
 
 

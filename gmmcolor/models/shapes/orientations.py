@@ -1,4 +1,7 @@
-"""Appearance as the directions of edges. Color will not do: it is what varies."""
+"""Appearance as the directions of edges. Color will not do: it is what varies.
+
+Stored models hold these numbers, so a change here needs a new model format.
+"""
 
 import numpy as np
 
@@ -9,7 +12,7 @@ BINS = 8
 CELL = 2  # pixels a side
 # An edge also counts this much for the opposite way, since a backdrop may be lighter or darker.
 OPPOSITE = 0.5
-FLAT_SHARE = 0.5  # edges much weaker than this share of the mean count as flat
+FLAT_SHARE = 0.35  # edges much weaker than this share of the mean count as flat
 FLAT_LEVEL = 0.05  # in gray levels a pixel
 
 _ANGLES = 2 * np.pi * np.arange(BINS) / BINS

@@ -13,12 +13,12 @@ from gmmcolor.models.shapes.profiles import Profiles
 from gmmcolor.models.shapes.pyramid import Pyramid
 from gmmcolor.models.shapes.search import APART, Search
 
-# Stored models are laid out by these. The coarse ones take in more of the surroundings.
+# Tuned on fly wings, butterflies and cichlids. The coarse ones take in more of the surroundings.
 RESOLUTIONS = (
     Resolution(24, 0.35, 6, 0.04),
     Resolution(48, 0.15, 6, 0.03),
-    Resolution(96, 0.1, 5, 0.02),
-    Resolution(192, 0.05, 4, 0.015),
+    Resolution(96, 0.1, 5, 0.015),
+    Resolution(256, 0.035, 4, 0.008),
 )
 STARTS = 10  # for each facing
 SURVIVORS = (6, 4, 4, 1)  # after each resolution

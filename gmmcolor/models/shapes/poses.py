@@ -12,6 +12,7 @@ from gmmcolor.models.shapes.pyramid import Pyramid
 
 ANGLES = 2 * np.pi * np.arange(24) / 24  # those that may be tried
 ANGLE_SLACK = math.radians(25)
+ANY_ANGLE_FROM = 0.6  # of the circle: specimens that cover this much were not lined up at all
 SIZE_SLACK = 1.35
 # How far two poses may differ and still be alike: in log size, angle, and share of the width.
 BANDWIDTHS = np.array([0.25, math.radians(25), 0.15])
@@ -38,7 +39,8 @@ class KnownPoses:
     def angles_to_try(self) -> Floats:
         """For a specimen that is not mirrored. A mirrored one turns the other way."""
         own = np.where(self.mirrored, -self.angles, self.angles)
-        return ANGLES[angle_between(ANGLES[:, None], own).min(axis=1) <= ANGLE_SLACK]
+        near = angle_between(ANGLES[:, None], own).min(axis=1) <= ANGLE_SLACK
+        return ANGLES if near.mean() > ANY_ANGLE_FROM else ANGLES[near]
 
     def familiarity(self, pose: Pose, photo: Pyramid) -> float:
         """A kernel density: about how many marked specimens lie like this."""

@@ -13,7 +13,7 @@ ROUNDS = 6
 MOST_MODES = 30
 # A few marked shapes miss some of the ways in which others vary. This share of their variance
 # is granted to every direction.
-UNSEEN_SHARE = 0.1
+UNSEEN_SHARE = 0.2
 LEAST_VARIANCE = 1e-3**2
 
 

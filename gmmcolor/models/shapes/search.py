@@ -13,7 +13,7 @@ from gmmcolor.models.shapes.geometry import Pose
 from gmmcolor.models.shapes.orientations import CELL, orientations, turned
 from gmmcolor.models.shapes.pyramid import STEPS_PER_OCTAVE, Pyramid
 
-BROAD_SHARE, BROAD_CELLS = 0.9, 1.5
+BROAD_SHARE, BROAD_CELLS = 0.9, 1.5  # tuned on cichlids in front of rocks
 PEAKS_PER_TEMPLATE = 2
 APART = 0.2  # in spans: starts whose landmarks are closer would end alike
 

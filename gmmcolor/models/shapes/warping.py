@@ -23,7 +23,8 @@ class Canvas:
         step = (np.ptp(as_pairs(mean), axis=0).max() + 2 * margin) / size
         grid = grid_around(mean, step, margin)
         self.landmarks = (mean - grid[0, 0]) / step
-        self.inside = beyond_hull(mean, grid) <= margin
+        beyond = beyond_hull(mean, grid)
+        self.inside = beyond <= max(margin, beyond.min())  # even a sliver has a pixel
         points = grid[self.inside]
         self._weights = np.empty((len(points), len(mean)), np.float32)
         for block in slices(len(points), POINTS_AT_ONCE):
