@@ -15,9 +15,9 @@ from gmmcolor.models.shapes.search import APART, Search
 
 # Tuned on fly wings, butterflies and cichlids. The coarse ones take in more of the surroundings.
 RESOLUTIONS = (
-    Resolution(24, 0.35, 6, 0.04),
-    Resolution(48, 0.15, 6, 0.03),
-    Resolution(96, 0.1, 5, 0.015),
+    Resolution(24, 0.35, 3, 0.04),
+    Resolution(48, 0.15, 4, 0.03),
+    Resolution(96, 0.1, 3, 0.015),
     Resolution(256, 0.035, 4, 0.008),
 )
 STARTS = 10  # for each facing
