@@ -19,6 +19,7 @@ SUITES = (
     "batch",
     "datasets",
     "layout",
+    "shapes",
     "video",
     "large",
     "calls",

@@ -12,7 +12,7 @@ from gmmcolor.errors import GmmcolorError, UsageError
 from gmmcolor.settings import VERSION, Listener
 
 if TYPE_CHECKING:
-    from gmmcolor import video
+    from gmmcolor import shapes, video
     from gmmcolor.api.align import align
     from gmmcolor.api.assign import assign
     from gmmcolor.api.cache import cache
@@ -49,6 +49,7 @@ __all__ = [
     "palette",
     "report",
     "segment",
+    "shapes",
     "sort",
     "tag",
     "train",
@@ -67,8 +68,8 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that a command loads only what it needs."""
     if name not in __all__:
         raise AttributeError(f"module 'gmmcolor' has no attribute {name!r}")
-    if name == "video":
-        return import_module("gmmcolor.video")
+    if name in ("shapes", "video"):
+        return import_module(f"gmmcolor.{name}")
     return getattr(import_module(f"gmmcolor.{_HOMES.get(name, f'api.{name}')}"), name)
 
 

@@ -27,6 +27,9 @@ evaluate trained/model.json photos
 segment trained/model.json photos/forests -o labels --smooth --overlays --objects forests
 fit photos/forests --features layout --shift 2 -k 1 -o layout
 align layout/model.json photos/forests -o aligned
+shapes train fish/photos --landmarks fish/marks.csv -o fish-model
+shapes place fish-model fish/photos -o placed --tps
+shapes warp fish-model fish/photos -o compared
 video summary photos/sunsets -o summary
 video stabilize photos/sunsets -o steady
 video denoise photos/sunsets -o clean
@@ -60,6 +63,7 @@ def main(install):
         run("pip", "install", *(install or folder.glob("*.whl")))
         assert list((folder / "env").rglob("gmmcolor/py.typed")), "py.typed is not installed"
         shutil.copytree(ROOT / "sample_images", folder / "photos")
+        run("python", ROOT / "scripts" / "draw_specimens.py", "fish")
         for line in COMMANDS.strip().splitlines():
             run("gmmcolor", *shlex.split(line))
         for extra, line in NEEDS_EXTRA.items():

@@ -11,7 +11,11 @@ Made from the code by `make reference`. A parameter is the command's option of t
 
 
 def public_functions():
-    for prefix, module in (("", gmmcolor), ("video.", gmmcolor.video)):
+    for prefix, module in (
+        ("", gmmcolor),
+        ("shapes.", gmmcolor.shapes),
+        ("video.", gmmcolor.video),
+    ):
         for name in module.__all__:
             if inspect.isfunction(function := getattr(module, name)):
                 yield prefix + name, function

@@ -75,7 +75,7 @@ def test_the_walk_throughs_give_the_right_answers(follow):
 @pytest.mark.parametrize("command", list(commands()), ids=lambda command: command.name)
 def test_every_command_and_option_is_documented(command):
     assert "Example" in command.help
-    assert re.search(rf"`(video )?{command.name}\b", TEXT["commands.md"])
+    assert re.search(rf"`(shapes |video )?{command.name}\b", TEXT["commands.md"])
     for option in command.params:
         if isinstance(option, click.Option):
             assert option.help

@@ -6,8 +6,9 @@ from gmmcolor.inputs.choices import Backdrops, backdrops
 from gmmcolor.parameters import described
 from gmmcolor.results.palettes import COLUMNS, palette_rows
 from gmmcolor.results.rows import OnRows, deliver
-from gmmcolor.runtime.pipeline import ImageTask, each_image
+from gmmcolor.runtime.pipeline import each_image
 from gmmcolor.runtime.run import Run
+from gmmcolor.runtime.task import ImageTask
 from gmmcolor.settings import (
     DEFAULT_MAX_PIXELS,
     PALETTE_FORMATS,

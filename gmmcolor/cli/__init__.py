@@ -19,7 +19,7 @@ from gmmcolor.files.signals import STOP_SIGNALS
 
 COMMANDS = (
     *("fit", "assign", "features", "palette", "tag", "find", "report", "sort"),
-    *("train", "evaluate", "segment", "align", "video", "cache"),
+    *("train", "evaluate", "segment", "align", "shapes", "video", "cache"),
 )
 INTERRUPTED = 130
 SECONDS_TO_CLEAN_UP = 2

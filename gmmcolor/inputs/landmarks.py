@@ -20,8 +20,8 @@ from gmmcolor.files.landmarks.marks import Marks
 from gmmcolor.files.landmarks.tables import marks_in_sheet
 from gmmcolor.files.sheet import frame_sheet, table_sheet
 from gmmcolor.files.table import Table
-from gmmcolor.images.finding import Source
 from gmmcolor.images.reading import IMAGE_SUFFIXES
+from gmmcolor.images.source import Source
 from gmmcolor.models.shapes.geometry import MOST_LANDMARKS, as_points, is_flat, upside_down
 from gmmcolor.models.shapes.model import ShapeModel
 from gmmcolor.runtime.pipeline import Images

@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from gmmcolor.parameters import browsing, fitting, measuring, shared, video
+from gmmcolor.parameters import browsing, fitting, measuring, shapes, shared, video
 from gmmcolor.parameters.base import Parameter
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -17,6 +17,7 @@ PARAMETERS = {
     **fitting.PARAMETERS,
     **browsing.PARAMETERS,
     **measuring.PARAMETERS,
+    **shapes.PARAMETERS,
     **video.PARAMETERS,
 }
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from gmmcolor.color.names import unique_color_names
 from gmmcolor.color.spaces import to_hex
-from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
+from gmmcolor.images.source import Source
 from gmmcolor.models.palette import main_palette
 from gmmcolor.models.surfaces import distinct_colors
 

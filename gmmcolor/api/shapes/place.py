@@ -4,8 +4,9 @@ from gmmcolor.inputs.shape_model import ShapeModelArgument, as_shape_model
 from gmmcolor.parameters import described
 from gmmcolor.results.shapes.placing import PlaceImage, Placement, placement, write_tps
 from gmmcolor.results.shapes.specimens import Locator, note_doubts
-from gmmcolor.runtime.pipeline import ImageTask, each_image, with_output_stems
+from gmmcolor.runtime.pipeline import each_image, with_output_stems
 from gmmcolor.runtime.run import Run, table_files
+from gmmcolor.runtime.task import ImageTask
 from gmmcolor.settings import DEFAULT_MAX_PIXELS, Listener, PathName, RunOptions, pick, require
 
 

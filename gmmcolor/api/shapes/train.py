@@ -3,8 +3,9 @@ from gmmcolor.inputs.arguments import Arguments, InputArgument
 from gmmcolor.inputs.landmarks import LandmarkArgument, complete_marks, find_marks, usual_landmarks
 from gmmcolor.parameters import described
 from gmmcolor.results.shapes.learning import ReadExample, ShapeTraining, learn
-from gmmcolor.runtime.pipeline import Images, ImageTask, each_image
+from gmmcolor.runtime.pipeline import Images, each_image
 from gmmcolor.runtime.run import Run, table_files
+from gmmcolor.runtime.task import ImageTask
 from gmmcolor.settings import DEFAULT_MAX_PIXELS, Listener, PathName, RunOptions, pick
 
 

@@ -8,8 +8,9 @@ from gmmcolor.parameters import described
 from gmmcolor.parameters.shapes import LARGEST_WARPED_SIZE, WARPED_SIZE
 from gmmcolor.results.shapes.specimens import Locator, note_doubts
 from gmmcolor.results.shapes.warping import WarpImage, Warping, check_way_up, warping
-from gmmcolor.runtime.pipeline import ImageTask, each_image, with_output_stems
+from gmmcolor.runtime.pipeline import each_image, with_output_stems
 from gmmcolor.runtime.run import Run, table_files
+from gmmcolor.runtime.task import ImageTask
 from gmmcolor.settings import (
     DEFAULT_MAX_PIXELS,
     Listener,

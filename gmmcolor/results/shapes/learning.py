@@ -12,8 +12,8 @@ from gmmcolor.files.landmarks.marks import Marks
 from gmmcolor.files.shape_model_file import decode_shape_model, encode_shape_model
 from gmmcolor.files.staging import Output
 from gmmcolor.files.table import Result, Table
-from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
+from gmmcolor.images.source import Source
 from gmmcolor.inputs.landmarks import marked_shape, require_right_way_up
 from gmmcolor.models.shapes.geometry import landmark_error, span, upside_down
 from gmmcolor.models.shapes.model import (

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from gmmcolor.files.landmarks.tps import tps_text
 from gmmcolor.files.staging import Output
 from gmmcolor.files.table import Result, Table
-from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture, flatten
+from gmmcolor.images.source import Source
 from gmmcolor.models.shapes.geometry import as_pairs, upside_down
 from gmmcolor.models.shapes.model import ShapeModel
 from gmmcolor.results.shapes.specimens import Locator, Specimen

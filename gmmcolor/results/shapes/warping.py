@@ -10,8 +10,8 @@ from gmmcolor.arrays import Bytes
 from gmmcolor.files.landmarks.marks import Marks
 from gmmcolor.files.staging import Output
 from gmmcolor.files.table import Result, Table
-from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
+from gmmcolor.images.source import Source
 from gmmcolor.images.writing import save_png
 from gmmcolor.inputs.landmarks import marked_shape, require_right_way_up
 from gmmcolor.models.shapes.geometry import centroid_size, upside_down
