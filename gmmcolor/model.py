@@ -12,17 +12,22 @@ import numpy as np
 from gmmcolor.arrays import Array, Bytes, Floats, Ints, slices
 from gmmcolor.color.counts import unpack
 from gmmcolor.color.memo import ColorMemo
+from gmmcolor.color.spaces import to_srgb
 from gmmcolor.em.moments import best_rows
 from gmmcolor.errors import GmmcolorError, UsageError, system_errors
 from gmmcolor.files import mixture_format
 from gmmcolor.files.disk import write_whole
 from gmmcolor.files.model_file import MAX_BYTES, StoredModel, check, encode_model, recipe_fields
+from gmmcolor.files.pixel_format import pixel_sections, read_pixel_sections
 from gmmcolor.files.text import escape_bytes, unescape_bytes
 from gmmcolor.kinds import kind_of
 from gmmcolor.kinds.base import Kind
 from gmmcolor.models.density import Density, FitSummary, Scores
+from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.isolation import Isolation
-from gmmcolor.settings import MAX_K, PathName, Recipe
+from gmmcolor.models.segmentation.strangers import Bound, least_deviations
+from gmmcolor.models.segmentation.surroundings import Surroundings, cue_table
+from gmmcolor.settings import MAX_K, UNKNOWN, PathName, Recipe, require
 
 SCORING_BLOCK = 1 << 17
 
@@ -38,6 +43,9 @@ class Model:
     fit: FitSummary
     classes: Ints | None = None
     isolation: Isolation | None = None
+    boundaries: Mixture | None = None  # labels pixels in the mixture's place
+    bound: Bound | None = None  # beyond it, a pixel's color is unknown
+    surroundings: Surroundings | None = None
 
     def __repr__(self) -> str:
         return f"<Model: {self._sort} of {self.recipe.kind} features: {', '.join(self.names)}>"
@@ -82,9 +90,27 @@ class Model:
                 **mixture_format.mixture_sections(self.mixture),
                 **self.kind.stored(),
                 "isolation": self.isolation,
+                **pixel_sections(self.boundaries, self.bound, self.surroundings),
                 "fit": mixture_format.summary_section(self.fit),
             }
         )
+
+    def balanced_by(self, reference: str) -> "Model":
+        """For images corrected until this class, or their `border`, looks as its examples did."""
+        colors = list(self.kind.describe(self.mixture, self.classes)[1])
+        if reference != "border":
+            known = ", ".join(self.names)
+            require(
+                reference in self.names,
+                f"--white-balance takes border or a class ({known}), not {reference!r}",
+            )
+            colors.insert(0, colors.pop(self.names.index(reference)))
+        elif self.recipe.ignore:  # then the backdrop is none of the classes
+            colors = []
+        return self.with_recipe(white_balance=reference, class_colors=tuple(colors))
+
+    def with_recipe(self, **changes: Any) -> "Model":
+        return replace(self, kind=replace(self.kind, recipe=replace(self.recipe, **changes)))
 
     def scores(self, points: Array) -> Scores:
         """The mixture's, with isolated points among the outliers."""
@@ -104,11 +130,11 @@ class Model:
 
     def probabilities(self, points: Array) -> Floats:
         """Each cluster's probability (K, N), for rows in the model's coordinates."""
-        return self.by_cluster(self.mixture.evaluate(points).posterior()[0])
+        return self.by_cluster((self.boundaries or self.mixture).evaluate(points).posterior()[0])
 
     def predict(self, points: Array) -> Ints:
         if len(self.names) == len(self.mixture.weights):
-            return self.owners[self.mixture.predict(points)]
+            return self.owners[(self.boundaries or self.mixture).predict(points)]
         return best_rows(self.probabilities(points))
 
     def color_probabilities(self, rgb: Bytes) -> Floats:
@@ -116,27 +142,47 @@ class Model:
         return self.probabilities(self.kind.points(rgb))
 
     def label_colors(self, keys: Ints) -> Bytes:
-        """The cluster of each packed color. A color is scored once, and looked up ever after."""
+        """The cluster of each packed color, or UNKNOWN. Each is scored once, then looked up."""
         labels = np.empty(len(keys), np.uint8)
         for block in slices(len(keys), SCORING_BLOCK):
             np.subtract(self._labels_from_1(keys[block]), 1, out=labels[block])
         return labels
 
     def color_weights(self, table: Array) -> Floats:
-        """How much (K,) of a color table's weight each cluster wins."""
-        weights = np.zeros(len(self.names))
+        """How much (K + 1,) of a color table's weight each cluster wins; the last is unknown."""
+        weights = np.zeros(UNKNOWN + 1)
         for part in (table[block] for block in slices(len(table), SCORING_BLOCK)):
             weights += np.bincount(self.label_colors(part["key"]), part["weight"], len(weights))
-        return weights
+        return weights[[*range(len(self.names)), UNKNOWN]]
 
     def color_shares(self, table: Array) -> Floats:
-        weights = self.color_weights(table)
-        return weights / weights.sum()
+        """Each cluster's share (K,) of the colors that are known."""
+        weights = self.color_weights(table)[:-1]
+        return weights / max(weights.sum(), 1)
+
+    @cached_property
+    def cues(self) -> Floats:
+        """What `surroundings` knows of each color."""
+        return cue_table(self.color_probabilities)
 
     @cached_property
     def _labels_from_1(self) -> ColorMemo:
         twin = replace(self)  # a reference to `self` would keep the table alive in a cycle
-        return ColorMemo(lambda keys: 1 + twin.predict(twin.kind.points(unpack(keys))), np.uint8)
+        return ColorMemo(lambda keys: 1 + twin._classify(unpack(keys)), np.uint8)
+
+    def _classify(self, rgb: Bytes) -> Ints:
+        points, mixture = self.kind.points(rgb), self.mixture
+        if self.bound is None:
+            return self.predict(points)
+        assert isinstance(mixture, Mixture)
+        scores = mixture.evaluate(points)
+        labels = best_rows(self.by_cluster(scores.posterior()[0]))
+        odd, centers = scores.outlier, 255 * to_srgb(mixture.means, self.recipe.space)
+        if odd.any():
+            deviations = least_deviations(mixture, scores.log_joint[:, odd])
+            colors = rgb[odd].astype(np.float64)
+            labels[odd] = self.bound.relabel(labels[odd], colors, deviations, centers, self.owners)
+        return labels
 
     @property
     def _sort(self) -> str:
@@ -186,4 +232,7 @@ def _restored(stored: StoredModel) -> Model:
         isolation = mixture_format.read_isolation(stored.part("isolation"), len(kind.axes))
     summary = mixture_format.read_summary(stored)
     own_names = tuple(map(unescape_bytes, names))
-    return Model(kind, mixture, own_names, tuple(colors), summary, classes, isolation)
+    model = Model(kind, mixture, own_names, tuple(colors), summary, classes, isolation)
+    if not kind.per_pixel:
+        return model
+    return replace(model, **read_pixel_sections(stored, count, model.is_classifier))

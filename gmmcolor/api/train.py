@@ -7,7 +7,7 @@ from gmmcolor.files.table_writing import table_format
 from gmmcolor.inputs.arguments import InputArgument
 from gmmcolor.inputs.choices import Backdrops, FeatureOptions
 from gmmcolor.inputs.examples import ColorExamples
-from gmmcolor.inputs.labeled import ClassArgument, gather_examples
+from gmmcolor.inputs.labeled import ClassArgument, gather_examples, masked_examples, masked_images
 from gmmcolor.inputs.reading import Inputs
 from gmmcolor.model import Model
 from gmmcolor.parameters import described
@@ -27,9 +27,11 @@ from gmmcolor.settings import (
     TableOptions,
     cluster_counts,
     pick,
+    require,
     require_choice,
 )
 from gmmcolor.training.classifier import Trainer, check_classes
+from gmmcolor.training.held_out import check_on_held_out
 from gmmcolor.training.notes import note_fit
 
 AUTO_COMPONENTS = range(1, 13)  # for each class
@@ -57,6 +59,7 @@ def train(
     features: str | None = None,
     space: str | None = None,
     ignore: Backdrops = None,
+    white_balance: str | None = None,
     fast: bool = False,
     size: int | None = None,
     covariance: str | None = None,
@@ -93,7 +96,7 @@ def train(
     if counts.is_auto:
         counts = ClusterCounts(AUTO_COMPONENTS, is_auto=True)
     require_choice("--priors", priors or "data", PRIORS)
-    wanted = pick(FeatureOptions, arguments)
+    wanted = pick(FeatureOptions, arguments | {"white_balance": None})
     if masks is not None and features is None:
         wanted = replace(wanted, features="pixels")
     with Run(pick(RunOptions, arguments)) as run:
@@ -101,7 +104,16 @@ def train(
         options, counts = given.kind.settle(pick(ModelOptions, arguments), counts)
         folder = run.output(output, "train", ["model.json", *table_files(form)])
 
-        labeled = gather_examples(run, given, masks, classes)
+        # A whole photo is balanced as it is read. Swatches show no card, so they stay as they are.
+        if white_balance and not given.kind.per_pixel:
+            require(not given.arguments.stored, "--white-balance needs images")
+        if white_balance and (white_balance == "border" if masks else not given.kind.per_pixel):
+            recipe = replace(given.kind.recipe, white_balance=white_balance)
+            given.kind = replace(given.kind, recipe=recipe)
+        masked = masked_images(run, given, masks, classes)
+        if masked and white_balance and white_balance != "border":
+            masked = masked.balanced_by(white_balance)
+        labeled = masked_examples(run, masked) if masked else gather_examples(run, given)
         examples = labeled.examples
         check_classes(examples, counts, masks)
         if priors is None:
@@ -113,9 +125,11 @@ def train(
         note_fit(run, model, options)
         run.note("priors are equal" if priors == "equal" else "priors come from the data")
 
-        accuracy = trainer.held_out_accuracy(model) if labeled.can_hold_out else None
-        if accuracy is not None:
-            run.note(f"accuracy on held-out {model.kind.things}: {accuracy:.1%}")
+        model, accuracy = check_on_held_out(run, trainer, model, labeled)
+        if model.kind.per_pixel:
+            model = trainer.with_bound(model, shares_blends=masks is None)
+        if white_balance and not model.recipe.white_balance:
+            model = model.balanced_by(white_balance)
         if folder:
             folder.path("model.json").write_bytes(model.to_json())
             run.write_tables(folder, form)

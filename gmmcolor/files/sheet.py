@@ -15,6 +15,7 @@ import numpy as np
 
 from gmmcolor.arrays import Array, slices
 from gmmcolor.errors import GmmcolorError
+from gmmcolor.files.picked_colors import picked_colors
 from gmmcolor.files.table import Column, Table, as_list, number_texts
 from gmmcolor.files.text import escape_bytes
 
@@ -47,6 +48,7 @@ class Sheet:
     header: list[str]
     columns: list[Sequence[str]]
     lines: Sequence[int]  # the file's own line number for each row
+    label: str | None = None  # the column of classes, if the file's layout says
 
     def find(self, name: str) -> int | None:
         """The column with this name: as spelled, or failing that in any letter case."""
@@ -72,6 +74,16 @@ class Sheet:
 
 
 def read_sheet(path: str) -> Sheet:
+    text = read_text(path)
+    picks = picked_colors(text, path)
+    if picks is None:
+        return _parse(text, path)
+    lines, rows = zip(*picks, strict=True)
+    columns: list[Sequence[str]] = list(zip(*rows, strict=True))
+    return Sheet(path, ",", ["r", "g", "b", "class"], columns, lines, label="class")
+
+
+def read_text(path: str) -> str:
     import ftfy
 
     try:
@@ -82,7 +94,7 @@ def read_sheet(path: str) -> Sheet:
         raise GmmcolorError(f"{path} mixes UTF-8 with another encoding; save it again as CSV UTF-8")
     if "\0" in text:
         raise GmmcolorError(f"{path} is not text; save it as CSV UTF-8")
-    return _parse(text.removeprefix("\N{BYTE ORDER MARK}"), path)
+    return text.removeprefix("\N{BYTE ORDER MARK}")
 
 
 def frame_sheet(frame: Any) -> Sheet:

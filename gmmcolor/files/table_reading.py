@@ -46,7 +46,8 @@ class TableRequest:
 def read_table(sheet: Sheet, request: TableRequest) -> DataTable:
     path = sheet.path
     _require_header(sheet)
-    label = named_columns(sheet, [request.label], "--label")[0] if request.label else None
+    label_name = request.label or sheet.label
+    label = named_columns(sheet, [label_name], "--label")[0] if label_name else None
     names = sheet.find("path")
     chosen = named_columns(sheet, request.columns, "--columns")
     if request.color is not False and (rgb := color_columns(sheet, chosen)):

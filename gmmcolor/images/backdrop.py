@@ -8,13 +8,11 @@ from PIL import Image, ImageColor
 from gmmcolor.arrays import Array, Bools, Bytes, slices
 from gmmcolor.color.counts import PIXEL
 from gmmcolor.errors import UsageError
+from gmmcolor.images.border import NEAR, RIM, border_of, learn_backdrop
 from gmmcolor.images.picture import STRIP_PIXELS, Picture, strip_rows
 
-NEAR = 24  # levels, in every channel; it covers JPEG's ringing on a plain backdrop
-WIDEST_NEAR = 64  # for a learned backdrop that is unevenly lit
 FRINGE = 2  # pixels over which an edge may blend into the backdrop
 SMOOTHING = 2  # pixels
-RIM = 8  # pixels into an object that JPEG's ringing reaches
 RINGING = 36  # levels; neighbors that differ by more are not averaged
 AVERAGED_AT_ONCE = 4000
 FRAME_NOTE = (
@@ -62,21 +60,25 @@ def _is_rectangle(rgba: Bytes, image: Image.Image) -> bool:
 
 def _clear(rgba: Bytes, backdrop: str) -> None:
     height, width = rgba.shape[:2]
-    if backdrop == "border":
-        edge = _edge(rgba)
-        edge = edge[edge[:, 3] > 0]
-        if len(edge) < (width + height):
-            return  # mostly transparent at the edge: the file has removed its backdrop itself
-        color = np.median(edge[:, :3], axis=0).astype(np.uint8)
-        near = int(np.clip(3 * np.median(color_distance(edge, color)), NEAR, WIDEST_NEAR))
-    else:
-        color, near = np.frombuffer(bytes.fromhex(backdrop[1:]), np.uint8), NEAR
-    distance = _distances(rgba, color)
-    outside = distance <= near
-    if backdrop == "border":
+    learned = learn_backdrop(rgba) if backdrop == "border" else None
+    if backdrop == "border" and learned is None:
+        return
+
+    def compare(rows: slice) -> tuple[Bytes, Bytes | int]:
+        """Each pixel's distance from the backdrop (none, if it is transparent), and its limit."""
+        color, near = learned.at(rows, width) if learned else (_levels(backdrop), NEAR)
+        return color_distance(rgba[rows], color) * (rgba[rows, :, 3] > 0), near
+
+    outside, distance = np.empty((height, width), bool), np.empty((height, width), np.uint8)
+    for rows in strip_rows(width, height):
+        distance[rows], near = compare(rows)
+        outside[rows] = distance[rows] <= near
+    if learned:
         del distance  # the search needs its memory
         _keep_connected_to_edge(outside)
-        distance = _distances(rgba, color)
+        distance = np.empty((height, width), np.uint8)
+        for rows in strip_rows(width, height):
+            distance[rows], _ = compare(rows)
     reach = 2 * RIM + FRINGE
     for rows in strip_rows(width, height, 2 * STRIP_PIXELS):
         top = max(rows.start - reach, 0)
@@ -89,24 +91,17 @@ def _clear(rgba: Bytes, backdrop: str) -> None:
             rgba[rows] = strip[rows.start - top : rows.stop - top]
 
 
-def _distances(rgba: Bytes, color: Bytes) -> Bytes:
-    """From a color, at each pixel. A transparent one is at no distance."""
-    distance = np.empty(rgba.shape[:2], np.uint8)
-    for rows in strip_rows(rgba.shape[1], len(rgba)):
-        distance[rows] = color_distance(rgba[rows], color) * (rgba[rows, :, 3] > 0)
-    return distance
-
-
-def _edge(plane: Array) -> Array:
-    return np.concatenate([plane[0], plane[-1], plane[1:-1, 0], plane[1:-1, -1]])
+def _levels(color: str) -> Bytes:
+    return np.frombuffer(bytes.fromhex(color[1:]), np.uint8)
 
 
 def color_distance(pixels: Bytes, color: Bytes) -> Bytes:
-    """The largest difference in any channel."""
+    """The largest difference in any channel, from one color (3,) or one for each pixel."""
     distance = np.zeros(pixels.shape[:-1], np.uint8)
-    for index, level in enumerate(color):
-        channel = np.ascontiguousarray(pixels[..., index])
-        levels = np.full(channel.shape[-1], level)  # NumPy is ten times as slow with a scalar
+    if color.ndim == 1:  # NumPy is ten times as slow with a scalar
+        color = np.tile(color, (pixels.shape[-2], 1))
+    for index in range(3):
+        channel, levels = (np.ascontiguousarray(x[..., index]) for x in (pixels, color))
         np.maximum(
             distance, np.maximum(channel, levels) - np.minimum(channel, levels), out=distance
         )
@@ -121,7 +116,7 @@ def _keep_connected_to_edge(mask: Bools) -> None:
     except RuntimeError:
         regions, count = ndimage.label(mask)
     touches = np.zeros(count + 1, bool)
-    touches[_edge(regions)] = True
+    touches[border_of(regions)] = True
     for rows in strip_rows(*mask.shape[::-1]):
         mask[rows] &= touches.take(regions[rows])
 

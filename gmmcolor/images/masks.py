@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from gmmcolor.arrays import Array, Bytes
-from gmmcolor.errors import UsageError
+from gmmcolor.errors import GmmcolorError, UsageError
 from gmmcolor.images.backdrop import color_distance
 from gmmcolor.images.picture import turn_upright
 from gmmcolor.images.profiles import ColorTags
@@ -16,10 +16,12 @@ from gmmcolor.images.raster import Raster, develop
 from gmmcolor.images.reading import open_raster
 from gmmcolor.settings import MAX_K, NO_CLASS, listed, require
 
-Value = int | tuple[int, int, int]  # a stored gray level or palette index, or a color
+Value = int | range | tuple[int, int, int]  # stored gray levels or palette indices, or a color
 
 CLOSE = 48  # levels; further than this from every class's color, a pixel is unlabeled
 CODES = range(1, 32)  # levels this dark are class numbers: plain black must not pass for them
+EXACT = 2  # levels; as close as a level must be in a mask that has no soft edges
+FLAT = 0.3  # of a level's pixels equal their neighbors, if it is a class and no soft edge
 BLACK, WHITE = (0, 0, 0), (255, 255, 255)
 
 
@@ -27,6 +29,7 @@ BLACK, WHITE = (0, 0, 0), (255, 255, 255)
 class MaskClasses:
     names: tuple[str, ...] = ("background", "foreground")
     values: tuple[Value, ...] = (BLACK, WHITE)
+    from_files: bool = False  # a labeling tool named them, and some may be unused
 
 
 def parse_classes(given: Mapping[str, object] | Iterable[str] | None) -> MaskClasses:
@@ -37,12 +40,19 @@ def parse_classes(given: Mapping[str, object] | Iterable[str] | None) -> MaskCla
     names: list[str] = []
     values: list[Value] = []
     for text in texts:
-        match = re.fullmatch(r"\s*(.+?)\s*=\s*(?:(\d{1,5})|#([0-9a-fA-F]{6}))\s*", text)
+        match = re.fullmatch(r"\s*(.+?)\s*=\s*(?:(\d{1,5})(-\d{0,5})?|#([0-9a-fA-F]{6}))\s*", text)
         if not match:
-            raise UsageError(f"--class takes NAME=VALUE with a number or #rrggbb, not {text!r}")
+            raise UsageError(
+                f"--class takes NAME=VALUE with a number, a range or #rrggbb, not {text!r}"
+            )
         names.append(match[1])
-        red, green, blue = bytes.fromhex(match[3] or "000000")
-        values.append(int(match[2]) if match[2] else (red, green, blue))
+        if match[4]:
+            red, green, blue = bytes.fromhex(match[4])
+            values.append((red, green, blue))
+        elif match[3]:
+            values.append(range(int(match[2]), int(match[3][1:] or 65535) + 1))
+        else:
+            values.append(int(match[2]))
     require(len(set(names)) == len(set(values)) == len(names), "--class repeats a name or a value")
     require(2 <= len(names) <= MAX_K, f"give --class for each class: at least two, at most {MAX_K}")
     return MaskClasses(tuple(names), tuple(values))
@@ -57,28 +67,43 @@ def read_mask(path: str, classes: MaskClasses, max_pixels: int) -> Bytes:
             narrow = np.min_scalar_type(samples.max())
             if narrow.itemsize < samples.itemsize or samples.dtype.kind == "i":
                 raster.samples, raster.white = samples.astype(narrow), None
+        # ImageJ stores objects as 255, and has them shown black. Only colors go by what is shown.
+        is_bilevel = raster.white == 1 or np.asarray(raster.samples).dtype == bool
+        by_color = all(isinstance(value, tuple) for value in classes.values)
+        if not by_color or (classes == MaskClasses() and not is_bilevel):
+            raster.inverted = False
         shown = np.asarray(develop(replace(raster, tags=ColorTags(), missing=None)).srgb())
-        labels = _labels(shown, raster, classes.values)
+        labels = _labels(path, shown, raster, classes)
         return np.asarray(turn_upright(Image.fromarray(labels), raster.orientation))
 
 
-def _labels(shown: Bytes, raster: Raster, values: tuple[Value, ...]) -> Bytes:
+def _labels(path: str, shown: Bytes, raster: Raster, classes: MaskClasses) -> Bytes:
+    values = classes.values
     stored, by_index = _stored_values(shown, raster, values)
     used = set() if stored is None else set(np.flatnonzero(np.bincount(stored.ravel())).tolist())
     # A mask of 0 and 1 and a mask of black and white say the same, whichever the classes name.
     zero_and_one = 1 in used and used <= {0, 1, 255}  # 255 is then the usual mark for no class
+    crisp = stored is not None and _is_crisp(stored, used)
+    if classes == MaskClasses() and not zero_and_one:
+        _refuse_numbers(path, raster, shown, used if crisp else set())
     if zero_and_one and set(map(_as_color, values)) == {BLACK, WHITE}:
         values = tuple(int(_as_color(value) == WHITE) for value in values)
-    elif set(values) == {0, 1} and not by_index and not zero_and_one:
+    elif set(values) == {0, 1} and not (by_index or zero_and_one or (crisp and _has_codes(used))):
         values = tuple(WHITE if value else BLACK for value in values)
 
     colors = {
         label: _as_color(value)
         for label, value in enumerate(values)
-        if isinstance(value, tuple) or not (by_index or value in CODES or value > 255)
+        if isinstance(value, tuple)
+        or (isinstance(value, int) and not (by_index or value in CODES or value > 255))
     }
     labels = _nearest_color(shown, colors)
     if stored is not None:
+        if crisp and not by_index:
+            _keep_exact(labels, stored, used, values)
+        for label, value in enumerate(values):
+            if isinstance(value, range):
+                labels[(stored >= value.start) & (stored < value.stop)] = label
         for label, value in enumerate(values):
             if isinstance(value, int):
                 labels[stored == value] = label
@@ -90,6 +115,45 @@ def _labels(shown: Bytes, raster: Raster, values: tuple[Value, ...]) -> Bytes:
     return labels
 
 
+def _has_codes(used: set[int]) -> bool:
+    return not used.isdisjoint(CODES)
+
+
+def _is_crisp(stored: Array, used: set[int]) -> bool:
+    """Whether its levels are numbers. Those of soft edges and JPEG's ringing form no patches."""
+    if max(used - {255}, default=0) < CODES.stop:
+        return True
+    corner = stored[:-1, :-1]
+    flat = corner[(corner == stored[1:, :-1]) & (corner == stored[:-1, 1:])]
+    totals = np.bincount(stored.ravel())
+    shares = np.bincount(flat, minlength=len(totals))[totals > 0] / totals[totals > 0]
+    return bool(np.median(shares) > FLAT)
+
+
+def _keep_exact(labels: Bytes, stored: Array, used: set[int], values: tuple[Value, ...]) -> None:
+    """Where levels are numbers, one that nobody named is no shade of a class that is near it."""
+    levels = np.arange(max(used) + 1)
+    for label, value in enumerate(values):
+        if isinstance(value, int) or value == BLACK:
+            level = value if isinstance(value, int) else 0
+            if level in used or level != 255:  # white may be painted a little off
+                strays = np.abs(levels - level) > (EXACT if level else 0)
+                labels[(labels == label) & strays[stored]] = NO_CLASS
+
+
+def _refuse_numbers(path: str, raster: Raster, shown: Bytes, used: set[int]) -> None:
+    """With no names, 0, 1, 2 could be three classes, or two objects of one."""
+    if raster.indices is not None and not used and not _shows_white(shown):
+        used = set(np.unique(raster.indices).tolist())
+    numbers = used - {0, 1, 255, 65535}
+    if numbers and (_has_codes(used) or not _shows_white(shown)):
+        raise GmmcolorError(
+            f"the mask {path} holds numbers up to {max(numbers)}, not black and white; name each "
+            "class with --class NAME=NUMBER, or, if each object has its own number, "
+            "give --class background=0 --class foreground=1-"
+        )
+
+
 def _stored_values(
     shown: Bytes, raster: Raster, values: tuple[Value, ...]
 ) -> tuple[Array | None, bool]:
@@ -98,7 +162,7 @@ def _stored_values(
     indices = raster.indices
     if indices is not None:
         numbers = [value for value in values if isinstance(value, int)]
-        coded = any(number in CODES for number in numbers)
+        coded = any(isinstance(value, range) or value in CODES for value in values)
         unnamed = values == (BLACK, WHITE) and indices.max() == 1 and not _shows_white(shown)
         soft = gray and set(values) == {0, 1} and indices.max() > 1  # a ramp from black to white
         if (coded and not soft) or (not gray and (numbers or unnamed)):
@@ -113,7 +177,8 @@ def _shows_white(shown: Bytes) -> bool:
 
 
 def _as_color(value: Value) -> tuple[int, int, int]:
-    return value if isinstance(value, tuple) else (value, value, value)
+    level = value.start if isinstance(value, range) else value
+    return level if isinstance(level, tuple) else (level, level, level)
 
 
 def _nearest_color(shown: Bytes, colors: dict[int, tuple[int, int, int]]) -> Bytes:

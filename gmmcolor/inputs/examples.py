@@ -36,7 +36,7 @@ class ColorExamples:
         return Observations.of(color_points(merge(self._tables(name, folds)), kind.recipe.space))
 
     def predictions(self, model: Model, name: str, folds: Collection[int]) -> Floats:
-        """How many of a class's pixels go to each of the model's clusters."""
+        """How many of a class's pixels go to each of the model's clusters, and last to none."""
         return (
             np.sum([model.color_weights(table) for table in self._tables(name, folds)], 0) / OPAQUE
         )
@@ -67,15 +67,15 @@ class RowExamples:
         return Observations(kind.points(self.select(name, folds)))
 
     def predictions(self, model: Model, name: str, folds: Collection[int]) -> Floats:
-        """How many of a class's examples go to each of the model's clusters."""
+        """How many of a class's examples go to each of the model's clusters, and last to none."""
         features = self.select(name, folds)
         if not len(features):
-            return np.zeros(len(model.names))
+            return np.zeros(len(model.names) + 1)
         if self.has_color_tables:
             winners = np.array([model.color_shares(table).argmax() for table in features])
         else:
             winners = model.predict(model.kind.points(features))
-        return np.bincount(winners, minlength=len(model.names)).astype(np.float64)
+        return np.bincount(winners, minlength=len(model.names) + 1).astype(np.float64)
 
     def _rows_in(self, name: str, folds: Collection[int]) -> Ints:
         rows = self.rows[name]

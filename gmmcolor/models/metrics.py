@@ -2,12 +2,24 @@
 
 import numpy as np
 
-from gmmcolor.arrays import Floats
+from gmmcolor.arrays import Floats, Ints
+
+
+def confusion_matrix(
+    truth: Ints, guesses: Ints, rows: int, columns: int, weights: Floats | None = None
+) -> Floats:
+    cells = truth.astype(np.intp) * columns + guesses
+    return np.bincount(cells, weights, rows * columns).reshape(rows, columns).astype(np.float64)
+
+
+def mean_iou(confusion: Floats) -> float:
+    return float(np.mean([s["iou"] for s in class_scores(confusion) if s["iou"] is not None]))
 
 
 def class_scores(confusion: Floats) -> list[dict[str, float | None]]:
     """Precision, recall and intersection over union; None where there is nothing to divide by."""
     hits, predicted, true = confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1)
+    predicted = predicted[: len(true)]  # a last column may hold the unknown
     wholes = {"precision": predicted, "recall": true, "iou": predicted + true - hits}
     return [
         {name: float(hit / whole[i]) if whole[i] else None for name, whole in wholes.items()}

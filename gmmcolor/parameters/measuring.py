@@ -5,10 +5,11 @@ from gmmcolor.settings import PRIORS, TABLE_FORMATS
 
 PARAMETERS = {
     "masks": Parameter(
-        "A folder of masks, with the images' relative paths and stems.", metavar="DIR"
+        "A folder of masks or LabelMe files, named like their images; or a COCO file.",
+        metavar="PATH",
     ),
     "classes": Parameter(
-        "Each class's gray level, palette index or #rrggbb in the masks.",
+        "Each class's gray level, palette index, range of those or #rrggbb in the masks.",
         metavar="NAME=VALUE",
         flags=("--class",),
         repeats=True,
@@ -18,7 +19,28 @@ PARAMETERS = {
         "The classes' priors.", PRIORS, "equal for swatches and scribbles, else data"
     ),
     "evaluate.format": Parameter("For programs.", TABLE_FORMATS, "text"),
-    "objects": Parameter("List this class's objects.", metavar="NAME", repeats=True),
+    "objects": Parameter(
+        "List this class's objects; or, as in leaf=healthy+lesion, those that several make up.",
+        metavar="NAME",
+        repeats=True,
+    ),
+    "split": Parameter("Part objects that touch.", bool),
+    "dpi": Parameter("Measure in millimeters, for scans of this resolution.", float),
+    "pixel_size": Parameter(
+        "Measure in millimeters, for pixels of this width, such as 0.1mm.", metavar="LENGTH"
+    ),
+    "reference": Parameter(
+        "Measure in millimeters, by a class's largest object in each image, as in card=6cm2.",
+        metavar="CLASS=AREA",
+    ),
+    "white_balance": Parameter(
+        "Correct each image's color cast by this class, such as a gray card, or by its backdrop.",
+        metavar="CLASS|border",
+    ),
+    "fit.white_balance": Parameter(
+        "Correct each image's color cast by its neutral backdrop.", metavar="border"
+    ),
+    "maps": Parameter("For images of one size: map how often each position has each class.", bool),
     "exclude": Parameter("Leave a class out of fractions.", metavar="NAME", repeats=True),
     "smooth": Parameter("Clean the labels, following the image's edges.", bool),
     "min_area": Parameter("Drop specks of fewer pixels.", int, metavar="PIXELS"),

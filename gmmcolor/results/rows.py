@@ -15,6 +15,7 @@ from gmmcolor.images.picture import Picture
 from gmmcolor.inputs.dataset import Dataset
 from gmmcolor.model import Model
 from gmmcolor.models.density import Scores
+from gmmcolor.results.labeling import picture_shares
 from gmmcolor.runtime.batches import Batch, image_batches
 from gmmcolor.runtime.pipeline import Images, ImageTask, each_image
 from gmmcolor.runtime.run import Run
@@ -25,6 +26,8 @@ OnRows = Callable[[Table], None]
 
 def assignments(run: Run, model: Model, parts: Iterable[Images | Batch]) -> Iterator[Table]:
     for part in parts:
+        if isinstance(part, Batch) and part.sources and model.surroundings:
+            part = Images.of(part.sources)  # a table of colors has no surroundings
         if isinstance(part, Batch):
             yield batch_rows(model, part)
         elif model.kind.per_pixel:  # only the shares need to leave the worker
@@ -56,6 +59,8 @@ def batch_rows(model: Model, batch: Batch, points: Array | None = None) -> Table
 def scored_rows(model: Model, batch: Batch, scores: Scores) -> Table:
     by_component, log_densities = scores.posterior()
     probabilities = model.by_cluster(by_component)
+    if model.boundaries:
+        probabilities = model.probabilities(model.kind.points(batch.features))
     columns = {
         **_heading(model, batch.names, best_rows(probabilities)),
         "probability": probabilities.max(axis=0),
@@ -102,7 +107,7 @@ def deliver(
 
 
 def _color_shares(model: Model, source: Source, picture: Picture) -> Floats:
-    return model.color_shares(picture.count_colors())
+    return picture_shares(model, picture)
 
 
 def _share_rows(model: Model, names: Column, shares: list[Floats]) -> Table:

@@ -1,20 +1,22 @@
 """One image's labels, areas and objects."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from gmmcolor.arrays import Bytes
-from gmmcolor.color.counts import KEY_MASK, OPAQUE, PIXEL, distinct_keys, pack, unpack
-from gmmcolor.files.staging import Output
+from gmmcolor.arrays import Bytes, Floats, Ints
 from gmmcolor.files.table import Result, Table
 from gmmcolor.images.finding import Source
-from gmmcolor.images.picture import Picture, turn_upright
-from gmmcolor.images.writing import save_labels
+from gmmcolor.images.picture import Picture
+from gmmcolor.images.preparing import packed_pixels
+from gmmcolor.images.writing import jpeg_bytes, label_bytes
+from gmmcolor.inputs.units import Units
 from gmmcolor.model import Model
-from gmmcolor.settings import NO_CLASS, Names, listed, require
+from gmmcolor.results.labeling import count_labels, label_pixels
+from gmmcolor.results.objects import ObjectMeter
+from gmmcolor.settings import UNKNOWN
+
+UNKNOWN_NOTE_SHARE = 0.01  # of an image
 
 
 @dataclass(eq=False)
@@ -22,99 +24,113 @@ class Segmentation(Result):
     labels: list[Bytes]  # (H, W) for each image; empty if they were written to `output`
     areas: Table
     objects: Table | None
+    maps: dict[str, Floats] | None = None  # (H, W) for each class
 
 
-def joined(parts: list[Segmentation]) -> Segmentation:
-    objects = [part.objects for part in parts if part.objects is not None]
-    return Segmentation(
-        [labels for part in parts for labels in part.labels],
-        Table.concatenate([part.areas for part in parts]),
-        Table.concatenate(objects) if objects else None,
-    )
+@dataclass(frozen=True)
+class Segmented:
+    """What comes back from one image."""
 
-
-def label_pixels(model: Model, picture: Picture) -> Bytes:
-    """Each pixel's cluster (H, W), upright. One that is mostly transparent has none."""
-    labels = np.empty(picture.stored.size[::-1], np.uint8)
-    for rows, rgba in picture.srgb_strips():
-        keys = rgba.view(PIXEL).ravel() & KEY_MASK
-        labels[rows] = model.label_colors(keys).reshape(rgba.shape[:2])
-        if picture.stored.mode == "RGBA":
-            labels[rows][rgba[..., 3] <= OPAQUE // 2] = NO_CLASS
-    if picture.orientation == 1:
-        return labels
-    return np.array(turn_upright(Image.fromarray(labels), picture.orientation))
+    labels: Bytes | None
+    areas: Table
+    objects: list[Table]
+    files: dict[str, bytes]  # by their paths in the output folder
+    notes: list[str]
 
 
 @dataclass(frozen=True)
 class Segmenter:
+    """It may be sent to another machine, so it writes nothing itself."""
+
     model: Model
+    meter: ObjectMeter
+    units: Units
     smooth: bool
     min_area: int
     excluded: list[int]
-    measured: list[int]
     overlays: bool
-    folder: Output | None
+    makes_files: bool
+    returns_labels: bool
 
-    def __call__(self, source: Source, picture: Picture) -> Segmentation:
-        model, labels = self.model, label_pixels(self.model, picture)
-        rgb = np.empty(0, np.uint8)
-        if self.smooth or self.measured or self.overlays:
-            rgb = np.asarray(picture.upright())[..., :3]
+    def __call__(self, source: Source, picture: Picture) -> Segmented:
+        groups, pixels = self.meter.groups, np.empty((0, 0), np.uint32)
+        if self.smooth or groups:
+            pixels = packed_pixels(picture)
+        labels = self._cleaned(label_pixels(self.model, picture), pixels)
+        pixel_mm = self._pixel_mm(labels)
+        objects = self.meter.tables(source.name, pixels, labels, pixel_mm)
+        file = f"labels/{source.relative}.png" if self.makes_files else None
+        files = {file: label_bytes(labels, self.model.colors)} if file else {}
+        if self.overlays:
+            files[f"overlays/{source.relative}.jpg"] = self._overlay(picture, labels, objects)
+        counts = count_labels(labels)
+        areas = self._areas(source.name, file, counts, objects, pixel_mm)
+        notes = [f"no {g.name} found" for g, own in zip(groups, objects, strict=True) if not own]
+        if self.units.reference and not pixel_mm:
+            notes.append(f"no whole {self.units.reference[0]} found, so sizes in mm are left empty")
+        if counts[UNKNOWN] > UNKNOWN_NOTE_SHARE * labels.size:
+            notes.append("some colors are unlike every class, and are counted as unknown")
+        return Segmented(labels if self.returns_labels else None, areas, objects, files, notes)
+
+    def _cleaned(self, labels: Bytes, pixels: Ints) -> Bytes:
         if self.smooth:
             from gmmcolor.models.segmentation.smoothing import smooth_labels
 
-            labels = smooth_labels(model.color_probabilities, rgb, labels)
+            rgb = pixels.view(np.uint8).reshape(*pixels.shape, 4)[..., :3]
+            labels = smooth_labels(self.model.color_probabilities, rgb, labels)
         if self.min_area > 1:
             from gmmcolor.models.segmentation.regions import drop_specks
 
-            labels = drop_specks(labels, len(model.names), self.min_area)
-        file = None
-        if self.folder:
-            file = f"labels/{source.relative}.png"
-            save_labels(self.folder.path(file), labels, model.colors)
-            if self.overlays:
-                from gmmcolor.views.overlay import overlay
+            labels = drop_specks(labels, len(self.model.names), self.min_area)
+        return labels
 
-                drawn = overlay(Image.fromarray(rgb), labels, model.names, self.excluded)
-                path = self.folder.path(f"overlays/{source.relative}.jpg")
-                drawn.save(path, quality=90, subsampling=0)
-        found = {label: self._objects(source.name, rgb, labels, label) for label in self.measured}
-        areas = self._areas(source.name, file, labels)
-        if found:
-            counts = (found.get(label) for label in range(len(model.names)))
-            areas.columns["objects"] = [None if own is None else len(own) for own in counts]
-        objects = Table.concatenate(list(found.values())) if found else None
-        return Segmentation([] if self.folder else [labels], areas, objects)
+    def _pixel_mm(self, labels: Bytes) -> float:
+        """0 if it is not known. What is printed on a reference is given to its class."""
+        if not self.units.reference:
+            return self.units.pixel_mm or 0
+        from gmmcolor.models.segmentation.objects import reference_object
 
-    def _areas(self, path: str, file: str | None, labels: Bytes) -> Table:
-        names = self.model.names
-        pixels = Image.fromarray(labels).histogram()[: len(names)]
-        counted = [0 if label in self.excluded else count for label, count in enumerate(pixels)]
-        total = sum(counted)
+        name, area = self.units.reference
+        label = self.model.names.index(name)
+        card = reference_object(labels == label)
+        if card is None:
+            return 0
+        labels[card] = label
+        return float(np.sqrt(area / np.count_nonzero(card)))
+
+    def _areas(
+        self, path: str, file: str | None, pixels: list[int], objects: list[Table], pixel_mm: float
+    ) -> Table:
+        names = dict(enumerate(self.model.names))
+        counted = {label: pixels[label] for label in names if label not in self.excluded}
+        total = sum(counted.values())
+        if pixels[UNKNOWN]:
+            names[UNKNOWN] = "unknown"
         rows = [
-            (path, file, label, name, pixels[label], counted[label] / total if total else None)
-            for label, name in enumerate(names)
+            (
+                path,
+                file,
+                label,
+                name,
+                pixels[label],
+                counted.get(label, 0) / total if total else None,
+            )
+            for label, name in names.items()
         ]
-        return Table.of_rows(("path", "labels", "cluster", "name", "pixels", "fraction"), rows)
+        areas = Table.of_rows(("path", "labels", "cluster", "name", "pixels", "fraction"), rows)
+        if objects:
+            found = {g.classes: len(own) for g, own in zip(self.meter.groups, objects, strict=True)}
+            areas.columns["objects"] = [found.get((label,)) for label in names]
+        if self.units:
+            areas.columns["area_mm2"] = [
+                pixels[label] * pixel_mm**2 if pixel_mm else None for label in names
+            ]
+        return areas
 
-    def _objects(self, path: str, rgb: Bytes, labels: Bytes, label: int) -> Table:
-        from gmmcolor.models.segmentation.regions import connected, measure
+    def _overlay(self, picture: Picture, labels: Bytes, objects: list[Table]) -> bytes:
+        from gmmcolor.views.overlay import number_objects, overlay
 
-        model, width = self.model, labels.shape[1]
-        positions, regions = connected(labels, label)
-        keys = pack(np.ascontiguousarray(rgb).reshape(-1, 3).take(positions, axis=0))
-        distinct = distinct_keys(keys)
-        by_color = model.color_probabilities(unpack(distinct))[label]
-        probabilities = by_color[distinct.searchsorted(keys)]
-        measures = measure(positions, regions, width, probabilities)
-        count = len(measures["area"])
-        heading: dict[str, Any] = {"path": [path] * count, "name": [model.names[label]] * count}
-        return Table(heading | {"object": np.arange(1, count + 1)} | measures)
-
-
-def class_numbers(model: Model, names: Names, option: str) -> list[int]:
-    for name in listed(names):
-        known = ", ".join(model.names)
-        require(name in model.names, f"{option}: the model has no class {name!r}, only {known}")
-    return [model.names.index(name) for name in dict.fromkeys(listed(names))]
+        drawn = overlay(picture.upright(), labels, self.model.names, self.excluded)
+        for table in objects:
+            number_objects(drawn, table["x"], table["y"], table["area"])
+        return jpeg_bytes(drawn)

@@ -14,7 +14,9 @@ from gmmcolor.model import Model
 from gmmcolor.models.assumptions import Assumptions, Goal
 from gmmcolor.models.context import Context
 from gmmcolor.models.density import FitSummary
+from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.scale import Scale
+from gmmcolor.models.segmentation.strangers import Bound
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import (
     MAX_COMPONENTS,
@@ -90,26 +92,37 @@ class Trainer:
             kind, mixture, tuple(counts), colors, _joint_summary(summaries), classes, isolation
         )
 
-    def held_out_accuracy(self, model: Model) -> float | None:
-        """Accuracy on images left out of training. None if there are too few."""
+    def held_out_models(self, model: Model, every_fold: bool) -> dict[int, Model]:
+        """For folds with examples, a model like this that has not seen them. Empty if too few."""
         examples = self.examples
         least = 2 if isinstance(examples, ColorExamples) else len(ALL_FOLDS)
         if min(examples.images.values()) < least:
-            return None
+            return {}
         components = np.bincount(model.owners)
         counts = {name: cluster_counts(k) for name, k in zip(model.names, components, strict=True)}
         quick = replace(self, options=replace(self.options, starts=self.options.starts or 2))
-        right = total = 0.0
-        turns = 1 if min(examples.images.values()) >= ENOUGH_HELD_OUT else len(ALL_FOLDS)
-        for fold in range(turns):
+        one_will_do = min(examples.images.values()) >= ENOUGH_HELD_OUT and not every_fold
+        models = {}
+        for fold in ALL_FOLDS[:1] if one_will_do else ALL_FOLDS:
             rest = [other for other in ALL_FOLDS if other != fold]
             if not all(examples.size(name, rest) for name in model.names):
-                return None
+                return {}
             if any(examples.size(name, [fold]) for name in model.names):
-                trained = quick.train(counts, rest)
-                confusion = np.array([examples.predictions(trained, n, [fold]) for n in counts])
-                right, total = right + np.trace(confusion), total + confusion.sum()
-        return float(right / total)
+                models[fold] = quick.train(counts, rest)
+        return models
+
+    def accuracy(self, held_out: dict[int, Model]) -> float:
+        confusion = sum(
+            np.array([self.examples.predictions(model, name, [fold]) for name in model.names])
+            for fold, model in held_out.items()
+        )
+        return float(np.trace(confusion) / np.sum(confusion))
+
+    def with_bound(self, model: Model, shares_blends: bool) -> Model:
+        """For a pixel classifier: the bound beyond which a color is unknown."""
+        assert isinstance(model.mixture, Mixture)
+        data = [self.examples.observations(n, ALL_FOLDS, self.kind).points for n in model.names]
+        return replace(model, bound=Bound.of(model.mixture, data, shares_blends))
 
     def _assumptions(self, data: dict[str, Observations]) -> dict[str, Assumptions]:
         """For each class. One of a few examples borrows its floor and its prior from the rest."""

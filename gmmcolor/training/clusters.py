@@ -12,8 +12,10 @@ from gmmcolor.inputs.dataset import Dataset
 from gmmcolor.kinds.base import Kind
 from gmmcolor.model import Model
 from gmmcolor.models.density import Density, Fitted, Fitter
+from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.isolation import Isolation
 from gmmcolor.models.layout.mixture import LayoutMixture
+from gmmcolor.models.segmentation.boundaries import fair_boundaries
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import ClusterCounts, ModelOptions, require
 from gmmcolor.training.notes import note_choice, note_fit
@@ -33,6 +35,7 @@ def find_clusters(
     mixture, summary = fitter.fit(counts)
     isolation = learn_isolation(kind, data, options)
     model = Model(kind, mixture, *kind.describe(mixture), summary, isolation=isolation)
+    model = _with_fair_boundaries(model, dataset, data, options)
     note_fit(run, model, options)
     note_choice(run, model, counts, fitter.distinct)
     return model, data
@@ -53,6 +56,7 @@ def carry_on(
     # The images of a cluster that was carried over unchanged would all look isolated.
     isolation = learn_isolation(kind, data, options) if present.all() else None
     model = replace(start, mixture=mixture, colors=colors, fit=summary, isolation=isolation)
+    model = _with_fair_boundaries(model, dataset, data, options)
     note_fit(run, model, options)
     return model, data
 
@@ -76,6 +80,17 @@ def inherit(start: Model, options: ModelOptions, counts: ClusterCounts) -> Model
 
 def learn_isolation(kind: Kind, data: Observations, options: ModelOptions) -> Isolation | None:
     return Isolation.of(data.points, options.min_sd or 0) if kind.finds_isolated else None
+
+
+def _with_fair_boundaries(
+    model: Model, dataset: Dataset, data: Observations, options: ModelOptions
+) -> Model:
+    """Only the pixels of whole images hold the blends along edges."""
+    if not dataset.pooled:
+        return replace(model, boundaries=None)
+    assert isinstance(model.mixture, Mixture)
+    boundaries = fair_boundaries(model.mixture, data.points, options.min_sd or 0)
+    return replace(model, boundaries=boundaries)
 
 
 def _refit(fitter: Fitter, start: Density, present: Bools, equal_weights: bool) -> Fitted:

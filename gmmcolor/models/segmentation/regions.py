@@ -7,7 +7,7 @@ from scipy import ndimage
 from scipy.sparse import coo_array
 
 from gmmcolor.arrays import Bytes, Floats, Ints
-from gmmcolor.settings import NO_CLASS
+from gmmcolor.settings import NO_CLASS, UNKNOWN
 
 
 def connected(labels: Bytes, label: int) -> tuple[Ints, Ints]:
@@ -21,7 +21,7 @@ def drop_specks(labels: Bytes, classes: int, min_area: int) -> Bytes:
     """Give each region smaller than `min_area` to the larger ones around it."""
     padded = np.pad(labels, 1, constant_values=NO_CLASS)
     specks = []
-    for label in range(classes):
+    for label in (*range(classes), UNKNOWN):
         positions, regions = connected(padded, label)
         specks.append(positions[np.bincount(regions)[regions] < min_area])
     flat, width = padded.ravel(), padded.shape[1]
@@ -47,7 +47,7 @@ def drop_specks(labels: Bytes, classes: int, min_area: int) -> Bytes:
 
 
 def measure(positions: Ints, regions: Ints, width: int, probabilities: Floats) -> dict[str, Any]:
-    """Columns with a row for each region, largest first."""
+    """Columns with a row for each region."""
     y, x = np.divmod(positions.astype(np.int32), width)
     areas = np.bincount(regions)
 
@@ -57,7 +57,7 @@ def measure(positions: Ints, regions: Ints, width: int, probabilities: Floats) -
         return result
 
     left, top = (extreme(np.minimum, values, 1 << 30) for values in (x, y))
-    columns = {
+    return {
         "x": np.bincount(regions, x) / areas,
         "y": np.bincount(regions, y) / areas,
         "area": areas,
@@ -67,5 +67,3 @@ def measure(positions: Ints, regions: Ints, width: int, probabilities: Floats) -
         "height": extreme(np.maximum, y, 0) - top + 1,
         "probability": np.bincount(regions, probabilities) / areas,
     }
-    order = np.argsort(-areas, kind="stable")
-    return {name: column[order] for name, column in columns.items()}

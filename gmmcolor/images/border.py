@@ -1,0 +1,121 @@
+"""Learn a backdrop from an image's border: its color at each place, and how far it strays.
+
+Uneven light and shadows change a backdrop gradually, and a specimen begins abruptly. So, on a
+coarse grid, the backdrop is all that can be reached from the border without crossing a crease.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from gmmcolor.arrays import Array, Bools, Bytes, Floats
+
+NEAR = 24  # levels, in every channel; it covers JPEG's ringing on a plain backdrop
+WIDEST_NEAR = 64  # for a backdrop with a strong grain
+RIM = 8  # pixels that JPEG's ringing reaches from an edge
+
+# These trade shadows that are kept against pale specimens that are lost. They were tuned on the
+# 50 training photos of coffee leaves, and on drawn wings.
+CELLS = 120_000
+LEAST_NEAR = 6  # levels, on the cleanest backdrop
+LEAST_CREASE = 3.0  # levels
+GRAIN_MARGIN = 3.5  # times the backdrop's own median deviation
+SHADOW_CREASE = 0.12  # a shadow may bend by this share of its depth
+DEEPEST_SHADOW = 0.3  # of the border's brightness
+TINT = 24  # levels by which light and shadow may change the backdrop's hue
+RINGING = 0.12  # of the contrast at an edge
+
+
+@dataclass(frozen=True)
+class Backdrop:
+    """On a grid of square cells. Under a specimen, the color is that of the nearest backdrop."""
+
+    colors: Bytes  # (h, w, 3)
+    tolerances: Bytes  # (h, w): levels, in every channel
+    cell: int  # pixels
+
+    def at(self, rows: slice, width: int) -> tuple[Bytes, Bytes]:
+        """The color and the tolerance at each pixel of these rows."""
+        first = rows.start // self.cell
+        cells = slice(first, (rows.stop - 1) // self.cell + 1)
+        down = np.arange(rows.start, rows.stop) // self.cell - first
+        colors, tolerances = (
+            grid[cells].repeat(self.cell, axis=1)[:, :width].take(down, axis=0)
+            for grid in (self.colors, self.tolerances)
+        )
+        return colors, tolerances
+
+
+def border_of(plane: Array) -> Array:
+    return np.concatenate([plane[0], plane[-1], plane[1:-1, 0], plane[1:-1, -1]])
+
+
+def border_color(rgba: Bytes) -> Floats | None:
+    """The median (3,), in levels. None if the border is mostly transparent."""
+    border = border_of(rgba)
+    visible = border[border[:, 3] > 0, :3]
+    return np.median(visible, axis=0) if 2 * len(visible) >= len(border) else None
+
+
+def learn_backdrop(rgba: Bytes) -> Backdrop | None:
+    """None if the file has removed its backdrop itself."""
+    from scipy import ndimage
+
+    color = border_color(rgba)
+    if color is None:
+        return None
+    height, width = rgba.shape[:2]
+    cell = max(round((height * width / CELLS) ** 0.5), 2)
+    opaque = Image.frombuffer("RGBX", (width, height), rgba, "raw", "RGBX", 0, 1)  # type: ignore[arg-type]
+    grid = np.asarray(opaque.reduce(cell)).transpose(2, 0, 1)[:3].astype(np.float32, order="C")
+    border = border_of(rgba)[:, :3].astype(np.float32)
+    spread = _tolerance(border - color)
+    sure = _reachable(grid, color.astype(np.float32), spread)
+    if not sure.any():  # a thin frame, or a tiny image
+        colors = np.broadcast_to(color.astype(np.uint8), (*sure.shape, 3))
+        return Backdrop(colors, np.full(sure.shape, max(spread, NEAR), np.uint8), cell)
+
+    steps, nearest = ndimage.distance_transform_cdt(~sure, return_indices=True)
+    colors = grid[:, nearest[0], nearest[1]]
+    grain = _tolerance((border - np.roll(border, RIM, axis=0)) / np.sqrt(2))
+    reach = RIM // cell + 3
+    contrast = ndimage.maximum_filter(np.abs(grid - colors).max(axis=0), 2 * reach + 1)
+    ringing = np.minimum(RINGING * contrast, NEAR) * (steps <= 2 * reach)
+    tolerances = np.maximum(np.where(sure, NEAR, ringing), grain)
+    return Backdrop(colors.transpose(1, 2, 0).astype(np.uint8), tolerances.astype(np.uint8), cell)
+
+
+def _tolerance(deviations: Floats) -> float:
+    """Levels that cover nearly all of these (N, 3), though a specimen be among them."""
+    typical = np.median(np.abs(deviations).max(axis=1))
+    return float(np.clip(GRAIN_MARGIN * typical, LEAST_NEAR, WIDEST_NEAR))
+
+
+def _reachable(grid: Floats, color: Floats, spread: float) -> Bools:
+    """The cells (h, w) of a grid (3, h, w) that are surely backdrop."""
+    from scipy import ndimage
+
+    base = color[:, None, None]
+    light = (grid * base).sum(axis=0) / max(float(color @ color), 1)
+    tint = np.abs(grid - light * base).max(axis=0)
+    distance = np.abs(grid - base).max(axis=0)
+    shaded = (light > DEEPEST_SHADOW) & (tint <= TINT)
+    crease = _creases(grid)
+    usual = max(GRAIN_MARGIN * float(np.median(border_of(crease))), LEAST_CREASE)
+    # The lightest place nearby sets the depth, so that a specimen's own edge excuses nothing.
+    depth = (1 - ndimage.maximum_filter(light, 7)).clip(0) * color.max()
+    smooth = crease <= usual + SHADOW_CREASE * depth
+    regions, count = ndimage.label(smooth & (shaded | (distance <= spread)))
+    seeded = np.zeros(count + 1, bool)
+    seeded[border_of(regions)[border_of(distance) <= spread]] = True
+    seeded[0] = False
+    return seeded[regions]
+
+
+def _creases(grid: Floats) -> Floats:
+    """|x - (a + b) / 2| for the cells a and b two steps to either side: 0 on any even slope."""
+    padded = np.pad(grid, [(0, 0), (2, 2), (2, 2)], mode="edge")
+    down = np.abs(grid - (padded[:, :-4, 2:-2] + padded[:, 4:, 2:-2]) / 2)
+    across = np.abs(grid - (padded[:, 2:-2, :-4] + padded[:, 2:-2, 4:]) / 2)
+    return np.maximum(down, across).max(axis=0)

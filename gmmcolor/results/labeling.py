@@ -1,0 +1,39 @@
+"""Each pixel's class."""
+
+import numpy as np
+from PIL import Image
+
+from gmmcolor.arrays import Bytes, Floats
+from gmmcolor.color.counts import KEY_MASK, OPAQUE, PIXEL
+from gmmcolor.images.picture import Picture, turn_upright
+from gmmcolor.images.preparing import packed_pixels
+from gmmcolor.model import Model
+from gmmcolor.settings import NO_CLASS, UNKNOWN
+
+
+def label_pixels(model: Model, picture: Picture) -> Bytes:
+    """Each pixel's cluster (H, W), upright. One that is mostly transparent has none."""
+    labels = np.empty(picture.stored.size[::-1], np.uint8)
+    for rows, rgba in picture.srgb_strips():
+        keys = rgba.view(PIXEL).ravel() & KEY_MASK
+        labels[rows] = model.label_colors(keys).reshape(rgba.shape[:2])
+        if picture.stored.mode == "RGBA":
+            labels[rows][rgba[..., 3] <= OPAQUE // 2] = NO_CLASS
+    if picture.orientation != 1:
+        labels = np.array(turn_upright(Image.fromarray(labels), picture.orientation))
+    if model.surroundings:
+        in_place = model.surroundings.label(model.cues, packed_pixels(picture))
+        np.copyto(labels, in_place, where=labels < UNKNOWN)
+    return labels
+
+
+def count_labels(labels: Bytes) -> list[int]:
+    return Image.fromarray(labels).histogram()
+
+
+def picture_shares(model: Model, picture: Picture) -> Floats:
+    """Each cluster's share (K,) of the pixels that have one."""
+    if not model.surroundings:
+        return model.color_shares(picture.count_colors())
+    counts = np.array(count_labels(label_pixels(model, picture))[: len(model.names)])
+    return counts / max(counts.sum(), 1)

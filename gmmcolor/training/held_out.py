@@ -1,0 +1,49 @@
+"""Try a classifier on examples that it has not seen."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gmmcolor.inputs.examples import ColorExamples
+from gmmcolor.inputs.labeled import Labeled
+from gmmcolor.model import Model
+from gmmcolor.runtime.run import Run
+from gmmcolor.training.classifier import Trainer
+from gmmcolor.training.surroundings import MOST_CLASSES, try_surroundings
+
+# Scribbles keep away from edges and from small things. Surroundings learned from them would look
+# perfect on other scribbles, and erase both.
+LEAST_COVERAGE = 0.5
+NEARLY_PERFECT = 0.9999  # an accuracy that leaves surroundings nothing to gain
+
+
+def check_on_held_out(
+    run: Run, trainer: Trainer, model: Model, labeled: Labeled
+) -> tuple[Model, float | None]:
+    """The model, with surroundings if they help; and its accuracy, if there are enough images."""
+    masked = labeled.masked
+    if labeled.coverage < LEAST_COVERAGE or len(model.names) > MOST_CLASSES:
+        masked = None
+    held_out = trainer.held_out_models(model, bool(masked)) if labeled.can_hold_out else {}
+    if not held_out:
+        return model, None
+    accuracy = trainer.accuracy(held_out)
+    if masked and len(held_out) > 1 and accuracy < NEARLY_PERFECT:
+        trial = try_surroundings(run, masked, held_out, trainer.equal_priors)
+        scores = (
+            f"mean IoU on held-out images {trial.iou:.3f}, and {trial.iou_by_color:.3f} without"
+        )
+        if trial.surroundings:
+            run.note(f"using each pixel's surroundings: {scores}")
+            model = replace(model, surroundings=trial.surroundings)
+            accuracy = float(np.trace(trial.confusion) / trial.confusion.sum())
+    if isinstance(labeled.examples, ColorExamples) and not labeled.masked:
+        run.note(
+            f"accuracy on held-out swatches: {accuracy:.1%}; whole photos are harder, "
+            "so check overlays, or use evaluate --masks"
+        )
+    elif labeled.masked:
+        run.note(f"accuracy on held-out images' labeled pixels: {accuracy:.1%}")
+    else:
+        run.note(f"accuracy on held-out {model.kind.things}: {accuracy:.1%}")
+    return model, accuracy
