@@ -16,14 +16,18 @@ WIDEST_NEAR = 64  # for a backdrop with a strong grain
 RIM = 8  # pixels that JPEG's ringing reaches from an edge
 
 # These trade shadows that are kept against pale specimens that are lost. They were tuned on the
-# 50 training photos of coffee leaves, and on drawn wings.
+# 100 photos of coffee leaves, and on drawn wings.
 CELLS = 120_000
 LEAST_NEAR = 6  # levels, on the cleanest backdrop
 LEAST_CREASE = 3.0  # levels
 GRAIN_MARGIN = 3.5  # times the backdrop's own median deviation
-SHADOW_CREASE = 0.12  # a shadow may bend by this share of its depth
-DEEPEST_SHADOW = 0.3  # of the border's brightness
+SOFTNESS = 0.14  # from cell to cell, a shadow's edge bends by less than this share of its height
+SHARPEST_SHADOW = 9.0  # and by less than these levels
+MOST_SHADOW = 0.4  # of a thing; if there is more, it is a gray specimen that is out of focus
+DEEPEST_SHADOW = 0.4  # of the border's brightness
 TINT = 24  # levels by which light and shadow may change the backdrop's hue
+SHADOW_TINT = 0.08  # of a shadow's depth, as the specimen colors it
+DUST = 9  # cells; what is narrower, with its creases, must differ by NEAR to be kept
 RINGING = 0.12  # of the contrast at an edge
 
 
@@ -67,14 +71,14 @@ def learn_backdrop(rgba: Bytes) -> Backdrop | None:
         return None
     height, width = rgba.shape[:2]
     cell = max(round((height * width / CELLS) ** 0.5), 2)
-    opaque = Image.frombuffer("RGBX", (width, height), rgba, "raw", "RGBX", 0, 1)  # type: ignore[arg-type]
+    opaque = Image.frombuffer("RGBX", (width, height), rgba, "raw", "RGBX", 0, 1)
     grid = np.asarray(opaque.reduce(cell)).transpose(2, 0, 1)[:3].astype(np.float32, order="C")
     border = border_of(rgba)[:, :3].astype(np.float32)
     spread = _tolerance(border - color)
     sure = _reachable(grid, color.astype(np.float32), spread)
     if not sure.any():  # a thin frame, or a tiny image
-        colors = np.broadcast_to(color.astype(np.uint8), (*sure.shape, 3))
-        return Backdrop(colors, np.full(sure.shape, max(spread, NEAR), np.uint8), cell)
+        even = np.broadcast_to(color.astype(np.uint8), (*sure.shape, 3))
+        return Backdrop(even, np.full(sure.shape, max(spread, NEAR), np.uint8), cell)
 
     steps, nearest = ndimage.distance_transform_cdt(~sure, return_indices=True)
     colors = grid[:, nearest[0], nearest[1]]
@@ -82,7 +86,8 @@ def learn_backdrop(rgba: Bytes) -> Backdrop | None:
     reach = RIM // cell + 3
     contrast = ndimage.maximum_filter(np.abs(grid - colors).max(axis=0), 2 * reach + 1)
     ringing = np.minimum(RINGING * contrast, NEAR) * (steps <= 2 * reach)
-    tolerances = np.maximum(np.where(sure, NEAR, ringing), grain)
+    specimen = ndimage.maximum_filter(ndimage.minimum_filter(~sure, DUST), DUST + 2) & ~sure
+    tolerances = np.maximum(np.where(specimen, ringing, NEAR), grain)
     return Backdrop(colors.transpose(1, 2, 0).astype(np.uint8), tolerances.astype(np.uint8), cell)
 
 
@@ -100,22 +105,37 @@ def _reachable(grid: Floats, color: Floats, spread: float) -> Bools:
     light = (grid * base).sum(axis=0) / max(float(color @ color), 1)
     tint = np.abs(grid - light * base).max(axis=0)
     distance = np.abs(grid - base).max(axis=0)
-    shaded = (light > DEEPEST_SHADOW) & (tint <= TINT)
-    crease = _creases(grid)
+    depth = (1 - light).clip(0) * color.max()
+    plain, lit = distance <= spread, light > DEEPEST_SHADOW
+    crease = _creases(grid, 2)
     usual = max(GRAIN_MARGIN * float(np.median(border_of(crease))), LEAST_CREASE)
-    # The lightest place nearby sets the depth, so that a specimen's own edge excuses nothing.
-    depth = (1 - ndimage.maximum_filter(light, 7)).clip(0) * color.max()
-    smooth = crease <= usual + SHADOW_CREASE * depth
-    regions, count = ndimage.label(smooth & (shaded | (distance <= spread)))
+    even = (crease <= usual) & (plain | (lit & (tint <= TINT)))
+    sure = _joined_to_border(even, plain)
+
+    # A shadow's edge is a crease too, but one that vanishes at a finer scale.
+    height = ndimage.maximum_filter(depth, 7) - ndimage.minimum_filter(depth, 7)
+    soft = _creases(grid, 1) <= np.minimum(SOFTNESS * height, SHARPEST_SHADOW)
+    shaded = soft & lit & (tint <= TINT / 2 + SHADOW_TINT * depth)
+    shadows = _joined_to_border(even | shaded, plain) & ~sure
+    things, _ = ndimage.label(~sure)
+    shares = np.bincount(things.ravel(), shadows.ravel()) / np.bincount(things.ravel()).clip(1)
+    return sure | (shadows & (shares < MOST_SHADOW)[things])
+
+
+def _joined_to_border(open_cells: Bools, seeds: Bools) -> Bools:
+    from scipy import ndimage
+
+    regions, count = ndimage.label(open_cells)
     seeded = np.zeros(count + 1, bool)
-    seeded[border_of(regions)[border_of(distance) <= spread]] = True
+    seeded[border_of(regions)[border_of(seeds)]] = True
     seeded[0] = False
     return seeded[regions]
 
 
-def _creases(grid: Floats) -> Floats:
-    """|x - (a + b) / 2| for the cells a and b two steps to either side: 0 on any even slope."""
-    padded = np.pad(grid, [(0, 0), (2, 2), (2, 2)], mode="edge")
-    down = np.abs(grid - (padded[:, :-4, 2:-2] + padded[:, 4:, 2:-2]) / 2)
-    across = np.abs(grid - (padded[:, 2:-2, :-4] + padded[:, 2:-2, 4:]) / 2)
+def _creases(grid: Floats, step: int) -> Floats:
+    """|x - (a + b) / 2| for the cells a and b to either side: 0 on any even slope."""
+    padded = np.pad(grid, [(0, 0), (step, step), (step, step)], mode="edge")
+    before, middle, after = slice(-2 * step), slice(step, -step), slice(2 * step, None)
+    down = np.abs(grid - (padded[:, before, middle] + padded[:, after, middle]) / 2)
+    across = np.abs(grid - (padded[:, middle, before] + padded[:, middle, after]) / 2)
     return np.maximum(down, across).max(axis=0)

@@ -42,7 +42,7 @@ class Outlines:
         for number, shape in enumerate(self.shapes, 1):
             box, inside = self._pixels(shape, size)
             order[box][inside] = number
-            areas.append(np.count_nonzero(inside))
+            areas.append(int(np.count_nonzero(inside)))
         shown = np.bincount(order.ravel(), minlength=len(areas))
         for number in sorted(range(1, len(areas)), key=lambda number: -areas[number]):
             if shown[number] < (1 - HIDDEN) * areas[number]:  # as a lesion, drawn before its leaf

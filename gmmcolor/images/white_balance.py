@@ -35,7 +35,13 @@ def balanced(picture: Picture, recipe: Recipe) -> Picture:
     if border is None:
         raise UnreadableImage("its border is transparent, so --white-balance has no backdrop")
     seen = border / 255
-    return corrected(picture, seen, known[_nearest(seen[None], known)[0]] if len(known) else None)
+    if not len(known):
+        return corrected(picture, seen)
+    # Only hues count here: a border is often much darker than the rest of its backdrop.
+    hues = known.clip(DARKEST) * (seen.mean() / known.clip(DARKEST).mean(axis=1, keepdims=True))
+    plausible = np.flatnonzero(known.mean(axis=1) * STRONGEST_EXPOSURE >= seen.mean())
+    hues = hues[plausible] if len(plausible) else hues
+    return corrected(picture, seen, hues[_nearest(seen[None], hues)[0]])
 
 
 def corrected(picture: Picture, seen: Floats, wanted: Floats | None = None) -> Picture:

@@ -13,7 +13,9 @@ def confusion_matrix(
 
 
 def mean_iou(confusion: Floats) -> float:
-    return float(np.mean([s["iou"] for s in class_scores(confusion) if s["iou"] is not None]))
+    """Over the classes that the truth holds."""
+    scores = (own["iou"] or 0 for own in class_scores(confusion) if own["recall"] is not None)
+    return float(np.mean(list(scores)))
 
 
 def class_scores(confusion: Floats) -> list[dict[str, float | None]]:

@@ -1,5 +1,6 @@
 """A model's scores against labels."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -73,7 +74,7 @@ def _confusion(model: Model, classes: int, picture: Picture, truth: Bytes) -> Fl
     return total
 
 
-def _scores(model: Model, counts: dict[str, Floats], advice: str) -> Evaluation:
+def _scores(model: Model, counts: Mapping[str, Floats], advice: str) -> Evaluation:
     """`counts` has each label's row of the confusion matrix, with the unknown last."""
     names = list(model.names)
     labels = list(model.names if model.is_classifier else counts)

@@ -53,9 +53,8 @@ class Segmenter:
     returns_labels: bool
 
     def __call__(self, source: Source, picture: Picture) -> Segmented:
-        groups, pixels = self.meter.groups, np.empty((0, 0), np.uint32)
-        if self.smooth or groups:
-            pixels = packed_pixels(picture)
+        groups = self.meter.groups
+        pixels = packed_pixels(picture) if self.smooth or groups else np.empty(0, np.uint32)
         labels = self._cleaned(label_pixels(self.model, picture), pixels)
         pixel_mm = self._pixel_mm(labels)
         objects = self.meter.tables(source.name, pixels, labels, pixel_mm)
@@ -92,7 +91,7 @@ class Segmenter:
 
         name, area = self.units.reference
         label = self.model.names.index(name)
-        card = reference_object(labels == label)
+        card = reference_object(labels, label)
         if card is None:
             return 0
         labels[card] = label

@@ -30,8 +30,8 @@ from gmmcolor.settings import (
 from gmmcolor.training.clusters import learn_isolation
 
 # One photo shows a class under one light. Counting its pixels as only this many keeps a model
-# from learning that light by heart; more photos earn more components.
-EFFECTIVE_PIXELS_PER_IMAGE = 400
+# from learning that light by heart; more photos earn more components. Tuned on the scribbles.
+EFFECTIVE_PIXELS_PER_IMAGE = 550
 ENOUGH_HELD_OUT = 200  # images; fewer than this, and every fold takes a turn
 
 

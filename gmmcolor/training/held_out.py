@@ -1,15 +1,11 @@
 """Try a classifier on examples that it has not seen."""
 
-from dataclasses import replace
-
-import numpy as np
-
 from gmmcolor.inputs.examples import ColorExamples
 from gmmcolor.inputs.labeled import Labeled
 from gmmcolor.model import Model
 from gmmcolor.runtime.run import Run
 from gmmcolor.training.classifier import Trainer
-from gmmcolor.training.surroundings import MOST_CLASSES, try_surroundings
+from gmmcolor.training.surroundings import MOST_CLASSES, learn_surroundings, try_surroundings
 
 # Scribbles keep away from edges and from small things. Surroundings learned from them would look
 # perfect on other scribbles, and erase both.
@@ -30,13 +26,13 @@ def check_on_held_out(
     accuracy = trainer.accuracy(held_out)
     if masked and len(held_out) > 1 and accuracy < NEARLY_PERFECT:
         trial = try_surroundings(run, masked, held_out, trainer.equal_priors)
-        scores = (
-            f"mean IoU on held-out images {trial.iou:.3f}, and {trial.iou_by_color:.3f} without"
-        )
-        if trial.surroundings:
-            run.note(f"using each pixel's surroundings: {scores}")
-            model = replace(model, surroundings=trial.surroundings)
-            accuracy = float(np.trace(trial.confusion) / trial.confusion.sum())
+        tally = f"they improved {trial.improved} of {trial.images} held-out images"
+        if trial.helps:
+            run.note(f"using each pixel's surroundings; {tally}")
+            model = learn_surroundings(run, masked, model, trainer.equal_priors)
+            accuracy = trial.accuracy
+        else:
+            run.note(f"using color alone, since surroundings gain too little; {tally}")
     if isinstance(labeled.examples, ColorExamples) and not labeled.masked:
         run.note(
             f"accuracy on held-out swatches: {accuracy:.1%}; whole photos are harder, "

@@ -9,7 +9,7 @@ from gmmcolor.arrays import Bytes, Floats, Ints
 from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
 from gmmcolor.images.preparing import packed_pixels
-from gmmcolor.inputs.examples import FOLDS
+from gmmcolor.inputs.examples import ALL_FOLDS, FOLDS
 from gmmcolor.inputs.masked import MaskedImages
 from gmmcolor.model import Model
 from gmmcolor.models.metrics import confusion_matrix, mean_iou
@@ -18,8 +18,8 @@ from gmmcolor.runtime.run import Run
 
 MOST_CLASSES = 24  # time and memory grow with their square
 MOST_IMAGES = 25  # of each fold
-SAMPLED_PIXELS = 80_000
-LEAST_GAIN = 0.005  # in mean IoU; less is not worth the slower labeling
+SAMPLED_PIXELS = 120_000
+LEAST_GAIN = 0.002  # in an image's mean IoU; less is not worth the slower labeling
 GOLDEN = (5**0.5 - 1) / 2  # steps of this share never fall in line with an image's rows
 
 
@@ -31,47 +31,62 @@ class Sample:
     labels: Ints
     weights: Floats
 
+    def confusion(self, guesses: Ints, count: int) -> Floats:
+        return confusion_matrix(self.labels, guesses, count, count, self.weights)
+
 
 @dataclass(frozen=True)
 class Trial:
-    surroundings: Surroundings | None  # if they helped
-    confusion: Floats  # on held-out images
-    iou_by_color: float
-    iou: float
+    helps: bool
+    accuracy: float  # with them, on held-out images
+    improved: int  # of those images
+    images: int
 
 
 def try_surroundings(
     run: Run, masked: MaskedImages, held_out: dict[int, Model], equal_priors: bool
 ) -> Trial:
     """`held_out` has a model for each fold that has not seen it, so cues are as on new images."""
-    names = next(iter(held_out.values())).names
-    count, numbers = len(names), [masked.names.index(name) for name in names]
-    folds = {fold: _spread(masked.sources[fold::FOLDS]) for fold in held_out}
-    each = SAMPLED_PIXELS // (count * sum(map(len, folds.values()))) + 1
-    samples = []
-    for fold, model in held_out.items():
-        own, work = replace(masked, sources=folds[fold]), partial(_sample, model, numbers, each)
-        samples += [(fold, sample) for _, sample in own.each(run, work, "learning surroundings")]
-    features = np.hstack([sample.features for _, sample in samples])
-    labels = np.concatenate([sample.labels for _, sample in samples])
-    weights = np.concatenate([sample.weights for _, sample in samples])
-    fold_of = np.concatenate([np.full(len(sample.labels), fold) for fold, sample in samples])
-    emphasis = weights / np.bincount(labels, weights)[labels] if equal_priors else weights
+    folds = {fold: _samples(run, masked, fold, model) for fold, model in held_out.items()}
+    before, after, right, total = [], [], 0.0, 0.0
+    count = len(next(iter(held_out.values())).names)
+    for fold, samples in folds.items():
+        rest = [sample for other, own in folds.items() if other != fold for sample in own]
+        surroundings = _fitted(rest, count, equal_priors)
+        for sample in samples:
+            by_color = sample.confusion(sample.features[:count].argmax(axis=0), count)
+            in_place = sample.confusion(surroundings.predict(sample.features), count)
+            before.append(mean_iou(by_color))
+            after.append(mean_iou(in_place))
+            right, total = right + np.trace(in_place), total + in_place.sum()
+    gains = np.subtract(after, before)
+    # The typical image decides. Pooled, one odd image would outvote all the others.
+    helps = bool(np.median(gains) > LEAST_GAIN)
+    return Trial(helps, float(right / total), int(np.count_nonzero(gains > 0)), len(gains))
 
-    def fitted(used: Ints) -> Surroundings:
-        return Surroundings.fit(features[:, used], labels[used], emphasis[used], count)
 
-    guesses = np.empty_like(labels)
-    for fold in held_out:
-        rest = fitted(np.flatnonzero(fold_of != fold))
-        guesses[fold_of == fold] = rest.predict(features[:, fold_of == fold])
-    by_color = features[:count].argmax(axis=0)
-    before, after = (
-        confusion_matrix(labels, x, count, count, weights) for x in (by_color, guesses)
-    )
-    helps = mean_iou(after) > mean_iou(before) + LEAST_GAIN
-    surroundings = fitted(np.arange(len(labels))) if helps else None
-    return Trial(surroundings, after, mean_iou(before), mean_iou(after))
+def learn_surroundings(run: Run, masked: MaskedImages, model: Model, equal_priors: bool) -> Model:
+    samples = [sample for fold in ALL_FOLDS for sample in _samples(run, masked, fold, model)]
+    return replace(model, surroundings=_fitted(samples, len(model.names), equal_priors))
+
+
+def _fitted(samples: list[Sample], count: int, equal_priors: bool) -> Surroundings:
+    features = np.hstack([sample.features for sample in samples])
+    labels = np.concatenate([sample.labels for sample in samples])
+    weights = np.concatenate([sample.weights for sample in samples])
+    if equal_priors:
+        weights = weights / np.bincount(labels, weights)[labels]
+    return Surroundings.fit(features, labels, weights, count)
+
+
+def _samples(run: Run, masked: MaskedImages, fold: int, model: Model) -> list[Sample]:
+    """One for each of a fold's images, or of some of them."""
+    images = min(len(masked.sources), FOLDS * MOST_IMAGES)
+    each = SAMPLED_PIXELS // (len(model.names) * images) + 1
+    work = partial(_sample, model, [masked.names.index(name) for name in model.names], each)
+    own = replace(masked, sources=_spread(masked.sources[fold::FOLDS]))
+    found = own.each(run, work, "learning surroundings")
+    return [sample for _, sample in found if len(sample.labels)]
 
 
 def _spread(items: list[Source]) -> list[Source]:

@@ -140,7 +140,7 @@ def test_segment_writes_labels_areas_and_objects(model, save):
     label_image = Image.open(Path("out", areas[areas["path"] == "frames/3.png"]["labels"].iloc[0]))
     assert label_image.mode == "P"
     assert np.array_equal(label_image, scene(3)[1])
-    first, second = objects[objects["path"] == "frames/3.png"].to_numpy()[:, 2:].tolist()
+    first, second = objects[objects["path"] == "frames/3.png"].to_numpy()[:, 2:11].tolist()
     assert first == pytest.approx([1, 37.5, 19.5, 600, 23, 10, 30, 20, 1])
     assert second[:4] == [2, 6, 51, 9]
 

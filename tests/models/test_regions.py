@@ -14,7 +14,7 @@ def test_objects_agree_with_scikit_image():
     labels = (np.random.default_rng(0).random((40, 60)) < 0.35).astype(np.uint8)
     positions, regions = connected(labels, 1)
     own = measure(positions, regions, 60, np.ones(len(positions)))
-    expected = sorted(reference.regionprops(reference.label(labels)), key=lambda r: -r.area)
+    expected = reference.regionprops(reference.label(labels))
     assert own["area"].tolist() == [region.area for region in expected]
     assert np.allclose(np.column_stack([own["y"], own["x"]]), [r.centroid for r in expected])
     boxes = [own["top"], own["left"], own["top"] + own["height"], own["left"] + own["width"]]

@@ -31,7 +31,7 @@ def fair_boundaries(mixture: Mixture, points: Points, min_sd: float) -> Mixture 
             return None
         tied = _tied_m_step(points, responsibilities, min_sd)
         responsibilities, log_densities = tied.evaluate(rows).posterior()
-        likelihood = log_densities @ points.weights / points.total
+        likelihood = float(log_densities @ points.weights) / points.total
         if likelihood - previous < TOL:
             break
         previous = likelihood

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 from skimage.measure import perimeter_crofton
 
-from gmmcolor.arrays import Array, Bools, Floats, Ints
+from gmmcolor.arrays import Array, Bools, Bytes, Floats, Ints
 
 CORNERS_TOO = np.ones((3, 3), bool)
 # Two objects are parted if the neck between them is narrower than the smaller one by both of
@@ -17,6 +17,7 @@ NECK_PIXELS = 0.3
 SPECK_SHARE = 0.03  # of a part's area: a smaller hole is a highlight, and no gap between objects
 ROUND = 1.1  # axes more alike than this give an object no direction
 LEAST_REFERENCE = 100  # pixels; with fewer, the outline alone makes the scale 10% off
+RIM = 3  # pixels of a reference's blurred edge that may have gone to a third class
 SMALL = 64  # pixels in a box; noise makes thousands of such objects, of a few shapes
 _ANGLES = np.radians(np.arange(0, 180, 1.0))
 
@@ -33,8 +34,9 @@ def find_objects(mask: Bools, split: bool) -> Ints:
     return objects
 
 
-def reference_object(mask: Bools) -> Bools | None:
-    """The largest, with its holes filled. None if it is a speck, or the image's edge cuts it."""
+def reference_object(labels: Bytes, label: int) -> Bools | None:
+    """A class's largest, with holes and rim. None if it is a speck, or the image's edge cuts it."""
+    mask = labels == label
     objects = find_objects(mask, split=False)
     sizes = np.bincount(objects[mask], minlength=1)
     if sizes.max() < LEAST_REFERENCE:
@@ -45,8 +47,13 @@ def reference_object(mask: Bools) -> Bools | None:
         part.start == 0 or part.stop == side for part, side in zip(box, mask.shape, strict=True)
     ):
         return None
+    box = tuple(slice(max(part.start - 2 * RIM, 0), part.stop + 2 * RIM) for part in box)
+    card = ndimage.binary_fill_holes(objects[box] == number)
+    distance = ndimage.distance_transform_cdt(~card)
+    backdrop = np.bincount(labels[box][(distance > 0) & (distance <= 4 * RIM)]).argmax()
+    rim = (distance <= RIM) & (labels[box] != backdrop)
     result = np.zeros_like(mask)
-    result[box] = ndimage.binary_fill_holes(objects[box] == number)
+    result[box] = ndimage.binary_fill_holes(ndimage.binary_propagation(card, CORNERS_TOO, rim))
     return result
 
 

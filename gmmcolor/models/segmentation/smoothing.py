@@ -3,6 +3,9 @@
 A Potts model charges for every length of boundary, but little where the picture has an edge.
 Its convex relaxation is solved on a coarse grid (Chambolle and Pock, 2011). Along the boundaries
 that it finds, each pixel's own color has the last word.
+
+The charge follows how unreliable the labels look. Where they are already clean and sure, a
+small region is a real one, such as a lesion, and only stray pixels go.
 """
 
 import math
@@ -13,14 +16,18 @@ from PIL import Image, ImageFilter
 from scipy import ndimage
 
 from gmmcolor.arrays import Array, Bytes, Floats, slices
-from gmmcolor.settings import NO_CLASS
+from gmmcolor.em.moments import best_rows
+from gmmcolor.settings import NO_CLASS, UNKNOWN
 
 ColorProbabilities = Callable[[Bytes], Floats]  # each class's (K, N), for sRGB colors (N, 3)
 
 CELLS = 40_000  # on the grid, where cells of up to WIDEST_CELL pixels allow it
 WIDEST_CELL = 9
 MOST_CELLS = 250_000
-BOUNDARY_COST = 16.0  # nats per cell of length, on flat color
+# Nats per cell of length, on flat color. Tuned on the scribbles and the training coffee leaves.
+BOUNDARY_COST = 20.0
+MESSY = 0.035  # labels this unreliable pay all of that
+CLEAN = 0.02  # more reliable ones lose only their stray pixels
 EDGE_COST = 0.03  # the share of that which even the sharpest edge keeps
 DOUBT = 0.01  # added to every probability, so that no pixel is beyond persuasion
 GRID_TRUST = 6.0  # nats by which a sure cell outweighs a pixel
@@ -29,22 +36,26 @@ BLOCK = 1 << 17
 
 
 def smooth_labels(probabilities: ColorProbabilities, rgb: Bytes, labels: Bytes) -> Bytes:
-    """New labels (H, W) for an sRGB image (H, W, 3). Pixels with no class stay so."""
+    """New labels (H, W) for an sRGB image (H, W, 3). Patches with no class stay so."""
     height, width = labels.shape
     cell = min(math.sqrt(labels.size / CELLS), WIDEST_CELL)
     cell = max(round(max(cell, math.sqrt(labels.size / MOST_CELLS))), 1)
     stride = math.ceil(cell / 3)  # up to 3 x 3 pixels speak for a cell
     samples = math.ceil(cell / stride)
     cell = stride * samples
-    sample, visible = rgb[::stride, ::stride], labels[::stride, ::stride] != NO_CLASS
+    unreliability = _unreliability(probabilities, rgb[::cell, ::cell], labels[::cell, ::cell])
+    if unreliability < CLEAN:
+        return _by_majority(labels)
+    sample, given = rgb[::stride, ::stride], labels[::stride, ::stride]
     rows = max(BLOCK // sample.shape[1] // samples, 1) * samples
     bands = (
-        _evidence(probabilities, sample[band]) * visible[band] for band in slices(len(sample), rows)
+        _evidence(probabilities, sample[band], given[band]) for band in slices(len(sample), rows)
     )
     evidence = np.concatenate([_cell_means(band, samples) for band in bands], axis=1)
     # The median keeps a speck from counting as an edge that protects it.
     guide = Image.fromarray(sample).reduce(samples).filter(ImageFilter.MedianFilter(3))
-    beliefs = _relax(evidence, np.asarray(guide, np.float32))
+    cost = BOUNDARY_COST * min(unreliability / MESSY, 1) ** 2
+    beliefs = _relax(evidence, np.asarray(guide, np.float32), cost)
 
     def enlarged(grid: Array) -> Array:
         return grid.repeat(cell, axis=0).repeat(cell, axis=1)[:height, :width]
@@ -58,24 +69,54 @@ def smooth_labels(probabilities: ColorProbabilities, rgb: Bytes, labels: Bytes) 
             y, x = np.divmod(near_boundary[block], width)
             at = (np.array([y, x]) + 0.5) / cell - 0.5
             held = [ndimage.map_coordinates(b, at, order=1, mode="nearest") for b in beliefs]
-            votes = _evidence(probabilities, rgb[y, x]) + GRID_TRUST * np.array(held)
+            votes = _evidence(probabilities, rgb[y, x], labels[y, x]) + GRID_TRUST * np.array(held)
             smooth[y, x] = votes.argmax(axis=0)
+    unknown = labels == UNKNOWN
+    if unknown.any():
+        smooth[ndimage.uniform_filter(unknown * np.uint8(255), 2 * cell + 1) > 127] = UNKNOWN
     return np.where(labels == NO_CLASS, labels, smooth)
 
 
-def _evidence(probabilities: ColorProbabilities, rgb: Bytes) -> Floats:
-    """Log probabilities (K, ...) for colors (..., 3)."""
+def _by_majority(labels: Bytes) -> Bytes:
+    """A pixel joins the class that has at least 6 of the 9 pixels around it. Corners stay."""
+    padded, result = np.pad(labels, 1, mode="edge"), labels.copy()
+    for label in np.flatnonzero(Image.fromarray(labels).histogram()[:NO_CLASS]):
+        own = (padded == label).view(np.uint8)
+        rows = own[:-2] + own[1:-1] + own[2:]
+        result[(rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:] >= 6) & (labels != NO_CLASS)] = label
+    return result
+
+
+def _unreliability(probabilities: ColorProbabilities, rgb: Bytes, labels: Bytes) -> float:
+    """sqrt(the share of neighbors that disagree * the mean chance of an error)"""
+    known = labels < UNKNOWN
+    if not known.any():
+        return 0
+    down = (labels[1:] != labels[:-1]) & known[1:] & known[:-1]
+    across = (labels[:, 1:] != labels[:, :-1]) & known[:, 1:] & known[:, :-1]
+    roughness = (down.sum() + across.sum()) / (2 * known.sum())
+    doubt = 1 - probabilities(rgb[known]).max(axis=0).mean()
+    return math.sqrt(roughness * max(doubt, 0))
+
+
+def _evidence(probabilities: ColorProbabilities, rgb: Bytes, labels: Bytes) -> Floats:
+    """Log probabilities (K, ...) for colors (..., 3); all equal where there is no class."""
     chances = probabilities(rgb.reshape(-1, 3)).astype(np.float32)
-    return np.log(chances + np.float32(DOUBT)).reshape(-1, *rgb.shape[:-1])
+    given, best = labels.ravel(), best_rows(chances)
+    # Where the model has overruled a color, as by its surroundings, the two classes swap.
+    at = np.flatnonzero((given != best) & (given < UNKNOWN))
+    chances[given[at], at], chances[best[at], at] = chances[best[at], at], chances[given[at], at]
+    evidence = np.log(chances + np.float32(DOUBT)) * (given < UNKNOWN)
+    return evidence.reshape(-1, *labels.shape)
 
 
 def _cell_means(planes: Floats, side: int) -> Floats:
     return np.array([np.asarray(Image.fromarray(plane).reduce(side)) for plane in planes])
 
 
-def _relax(evidence: Floats, guide: Floats) -> Floats:
+def _relax(evidence: Floats, guide: Floats, cost: float) -> Floats:
     """Beliefs (K, h, w) that sum to 1 in each cell."""
-    cost = BOUNDARY_COST * min(math.sqrt(evidence[0].size / CELLS), 1)
+    cost *= min(math.sqrt(evidence[0].size / CELLS), 1)
     gains = evidence.reshape(len(evidence), -1) / (2 * cost)
     beliefs = (gains == gains.max(axis=0)).astype(np.float32)
     beliefs /= beliefs.sum(axis=0)

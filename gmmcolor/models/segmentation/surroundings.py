@@ -18,7 +18,7 @@ from gmmcolor.arrays import Array, Bools, Bytes, Floats, Ints, slices
 from gmmcolor.color.counts import PIXEL, unpack
 from gmmcolor.em.moments import best_rows
 
-LEVELS = 6  # with cells of 2 to 64 pixels
+LEVELS = 8  # with cells of 2 to 256 pixels
 DOUBT = 1e-3  # added to a probability before its logarithm is taken
 SHADES = 64  # a channel; cues are tabulated for this many
 STRIP_PIXELS = 1 << 18
