@@ -10,6 +10,11 @@ from benchmarks.timing import faster, files_in, once, ours, peer, race, race_cal
 
 
 def run(data, scratch):
+    accuracy(data)
+    timing(data, scratch)
+
+
+def accuracy(data):
     frames = data / "ball" / "frames"
     ball = gmmcolor.train(frames, masks=data / "ball" / "masks")
     objects = gmmcolor.segment(ball, frames, objects="foreground").objects
@@ -43,6 +48,8 @@ def run(data, scratch):
         f"--smooth: {np.mean(scores[1::2]):.3f}",
     )
 
+
+def timing(data, scratch):
     camera, model = data / "camera", scratch / "model.json"
     once(ours("fit", camera, "--features", "pixels", "-k", 8, "-o", scratch))
     own, other = race(

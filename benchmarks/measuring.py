@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from PIL import Image
+from skimage.color import rgb2lab
 from skimage.feature import multiscale_basic_features
 from sklearn.ensemble import RandomForestClassifier
 
@@ -132,7 +133,8 @@ def white_balance(leaves):
             tinted = [
                 np.rint(photo * np.array(cast)).clip(0, 255).astype(np.uint8) for cast in casts
             ]
-            shares = gmmcolor.segment(model, tinted, exclude="background").areas["fraction"][2::3]
+            areas = gmmcolor.segment(model, tinted, exclude="background").areas
+            shares = [own["fraction"] for own in areas if own["name"] == "symptom"]
             moves.append(100 * np.abs(np.subtract(shares, shares[0])).max())
         cells = f"median {np.median(moves):.2f}", f"worst {max(moves):.2f}"
         row(f"Points that a 5% cast moves the lesion share, --white-balance {reference}", *cells)
@@ -148,9 +150,9 @@ def annotations(folder):
 
 
 def forest_features(photo, reduction):
-    """Scikit-image's trainable segmentation, which is ilastik's method."""
-    rgb = np.asarray(Image.open(photo).reduce(reduction))
-    return multiscale_basic_features(rgb, sigma_min=1, sigma_max=16, channel_axis=-1)
+    """Scikit-image's trainable segmentation, which is ilastik's method. Lab beats RGB."""
+    lab = rgb2lab(np.asarray(Image.open(photo).reduce(reduction))).astype(np.float32)
+    return multiscale_basic_features(lab, texture=False, sigma_min=1, sigma_max=16, channel_axis=-1)
 
 
 def grow_forest(photos, reduction):

@@ -12,6 +12,7 @@ from PIL import Image
 Y, X = np.mgrid[:240, :320]
 FRAMES = 6
 DISEASED_SHARES = (0.05, 0.15, 0.3)
+SEEDS, SEED_RADIUS_MM, PIXEL_MM = 18, 7, 0.5
 LEAF_COLORS = {"background": (238, 236, 230), "healthy": (70, 135, 55), "diseased": (140, 95, 40)}
 
 
@@ -54,6 +55,16 @@ def draw_leaves(folder, rng):
         save(folder / "leaves" / f"leaf-{number}.png", colors, rng)
 
 
+def draw_seeds(folder, rng):
+    """Three rows of seeds. In the middle one they touch."""
+    colors = np.full((*X.shape, 3), 235)
+    colors[15:55, 15:75] = (30, 60, 200)
+    for y, step in ((95, 45), (145, 27), (195, 45)):
+        for number in range(SEEDS // 3):
+            colors[disc(45 + step * number, y, SEED_RADIUS_MM / PIXEL_MM)] = (140, 85, 40)
+    save(folder / "seeds.png", colors, rng)
+
+
 if __name__ == "__main__":
-    for draw in (draw_frames, draw_leaves):
+    for draw in (draw_frames, draw_leaves, draw_seeds):
         draw(Path(sys.argv[1]), np.random.default_rng(0))

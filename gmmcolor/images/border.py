@@ -21,8 +21,10 @@ CELLS = 120_000
 LEAST_NEAR = 6  # levels, on the cleanest backdrop
 LEAST_CREASE = 3.0  # levels
 GRAIN_MARGIN = 3.5  # times the backdrop's own median deviation
+CREASE_MARGIN = 2.5  # times its median crease
 SOFTNESS = 0.14  # from cell to cell, a shadow's edge bends by less than this share of its height
 SHARPEST_SHADOW = 9.0  # and by less than these levels
+TALLEST_SHADOW = 80  # levels over 7 cells; a taller slope is a specimen's blurred edge
 MOST_SHADOW = 0.4  # of a thing; if there is more, it is a gray specimen that is out of focus
 DEEPEST_SHADOW = 0.4  # of the border's brightness
 TINT = 24  # levels by which light and shadow may change the backdrop's hue
@@ -107,18 +109,21 @@ def _reachable(grid: Floats, color: Floats, spread: float) -> Bools:
     distance = np.abs(grid - base).max(axis=0)
     depth = (1 - light).clip(0) * color.max()
     plain, lit = distance <= spread, light > DEEPEST_SHADOW
-    crease = _creases(grid, 2)
-    usual = max(GRAIN_MARGIN * float(np.median(border_of(crease))), LEAST_CREASE)
-    even = (crease <= usual) & (plain | (lit & (tint <= TINT)))
-    sure = _joined_to_border(even, plain)
+    even = _is_smooth(grid, 2) & (plain | (lit & (tint <= TINT)))
+    # An edge that is faint and blurred shows only from further off.
+    sure = _joined_to_border(even & _is_smooth(ndimage.uniform_filter(grid, (1, 3, 3)), 5), plain)
 
     # A shadow's edge is a crease too, but one that vanishes at a finer scale.
     height = ndimage.maximum_filter(depth, 7) - ndimage.minimum_filter(depth, 7)
     soft = _creases(grid, 1) <= np.minimum(SOFTNESS * height, SHARPEST_SHADOW)
+    soft &= height <= TALLEST_SHADOW
     shaded = soft & lit & (tint <= TINT / 2 + SHADOW_TINT * depth)
     shadows = _joined_to_border(even | shaded, plain) & ~sure
     things, _ = ndimage.label(~sure)
     shares = np.bincount(things.ravel(), shadows.ravel()) / np.bincount(things.ravel()).clip(1)
+    shares[border_of(things)] *= (
+        shares[border_of(things)] < 1
+    )  # only light, falling in from outside
     return sure | (shadows & (shares < MOST_SHADOW)[things])
 
 
@@ -130,6 +135,11 @@ def _joined_to_border(open_cells: Bools, seeds: Bools) -> Bools:
     seeded[border_of(regions)[border_of(seeds)]] = True
     seeded[0] = False
     return seeded[regions]
+
+
+def _is_smooth(grid: Floats, step: int) -> Bools:
+    creases = _creases(grid, step)
+    return creases <= max(CREASE_MARGIN * float(np.median(border_of(creases))), LEAST_CREASE)
 
 
 def _creases(grid: Floats, step: int) -> Floats:

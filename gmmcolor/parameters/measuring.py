@@ -3,6 +3,8 @@
 from gmmcolor.parameters.base import Parameter
 from gmmcolor.settings import PRIORS, TABLE_FORMATS
 
+BY_BORDER = Parameter("Correct each image's color cast by its neutral backdrop.", metavar="border")
+
 PARAMETERS = {
     "masks": Parameter(
         "A folder of masks or LabelMe files, named like their images; or a COCO file.",
@@ -37,9 +39,8 @@ PARAMETERS = {
         "Correct each image's color cast by this class, such as a gray card, or by its backdrop.",
         metavar="CLASS|border",
     ),
-    "fit.white_balance": Parameter(
-        "Correct each image's color cast by its neutral backdrop.", metavar="border"
-    ),
+    "fit.white_balance": BY_BORDER,
+    "features.white_balance": BY_BORDER,
     "maps": Parameter("For images of one size: map how often each position has each class.", bool),
     "exclude": Parameter("Leave a class out of fractions.", metavar="NAME", repeats=True),
     "smooth": Parameter("Clean the labels, following the image's edges.", bool),

@@ -75,9 +75,12 @@ class Trainer:
         data = {name: self.examples.observations(name, folds, kind) for name in counts}
         parts, summaries = [], []
         for name, assumed in self._assumptions(data).items():
-            part, summary = kind.fitter(data[name], self.options, assumed, self.context).fit(
-                counts[name]
-            )
+            fitter = kind.fitter(data[name], self.options, assumed, self.context)
+            part, summary = fitter.fit(counts[name])
+            most = counts[name].values[-1]
+            if counts[name].is_auto and len(part.weights) == most and assumed.other_classes:
+                # Rows this rich repay a full search at that K, which growing to it falls short of.
+                part, summary = fitter.fit(cluster_counts(most))
             parts.append(part)
             summaries.append(summary)
         sizes = np.array([summary.n for summary in summaries], np.float64)

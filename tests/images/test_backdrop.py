@@ -3,10 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from PIL import Image
 from scipy import ndimage
 
 import gmmcolor
-from gmmcolor.images.backdrop import _local_maximum
+from gmmcolor.images.backdrop import _local_maximum, without_backdrops
+from gmmcolor.images.picture import Picture
 from tests.synthetic import flat, leaf
 
 WHITE, GREEN = (255, 255, 255), (40, 150, 60)
@@ -92,3 +94,23 @@ def test_a_frame_that_hides_the_backdrop_is_pointed_out(frame):
     assert len(gmmcolor.features(framed, ignore="border").notes) == bool(frame)
     both = gmmcolor.features(framed, ignore=["border", "white"])
     assert (round(both[0]["g"] * 255), both.notes) == (120, [])
+
+
+@pytest.mark.parametrize(
+    ("color", "shadow", "vignette"),
+    [
+        ((218, 212, 202), 0, 0),
+        ((210, 210, 206), 0, 0.3),
+        ((120, 120, 118), 0.3, 0),
+        (GREEN, 0.4, 0.4),
+    ],
+)
+def test_border_keeps_the_specimen_and_not_its_shadow(color, shadow, vignette):
+    y, x = np.mgrid[-150:150, -200:200]
+    specimen = np.hypot(y / 80, x / 130) < 1
+    shade = 1 - shadow * ndimage.gaussian_filter(np.roll(specimen, (18, 12), (0, 1)) * 1.0, 7)
+    pixels = np.where(specimen[..., None], color, shade[..., None] * (226, 226, 222))
+    pixels *= 1 - vignette * (np.hypot(y, x)[..., None] / 250) ** 2
+    pixels += np.random.default_rng(0).normal(0, 2, pixels.shape)
+    cut = without_backdrops(Picture(Image.fromarray(pixels.astype(np.uint8))), ("border",))
+    assert ((np.asarray(cut.stored)[..., 3] > 0) != specimen).sum() < 0.02 * specimen.sum()

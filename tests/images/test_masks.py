@@ -2,8 +2,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageFilter
 
+from gmmcolor import GmmcolorError
 from gmmcolor.images.masks import parse_classes, read_mask
 from tests.odd_images import gray_profile
 
@@ -83,3 +85,24 @@ def test_pgm_codes_are_the_stored_numbers(white, text):
     body = b"1 2 # a comment\n4 8" if text else codes.tobytes()
     Path("m.pgm").write_bytes(b"P%d 4 1 %d\n" % (2 if text else 5, white) + body)
     assert read_mask("m.pgm", parse_classes(["a=2", "b=1"]), 100).tolist() == [[1, 0, 255, 255]]
+
+
+@pytest.mark.parametrize("step", [1, 38])
+def test_numbers_that_nobody_named_are_unlabeled(save, step):
+    numbers = np.repeat([[0, 1, 2]], 5, axis=0).repeat(5, axis=1)
+    found = labels(save("m.png", (step * numbers).astype(np.uint8)), "a=0", f"b={step}")
+    assert np.array_equal(found, np.where(numbers == 2, 255, numbers))
+
+
+@pytest.mark.parametrize(("count", "dtype"), [(2, np.uint8), (250, np.uint8), (300, np.uint16)])
+def test_a_number_for_each_object(save, count, dtype):
+    numbers = np.arange(count + 1, dtype=dtype)[None].repeat(4, axis=0).repeat(4, axis=1)
+    with pytest.raises(GmmcolorError, match=f"numbers up to {count}"):
+        labels(save("m.png", numbers))
+    assert np.array_equal(labels("m.png", "background=0", "foreground=1-"), numbers > 0)
+
+
+def test_white_is_zero():
+    tifffile.imwrite("m.tif", TRUTH * 255, photometric="miniswhite")
+    for classes in ((), ("a=0", "b=255"), ("a=#ffffff", "b=#000000")):
+        assert np.array_equal(labels("m.tif", *classes), TRUTH)

@@ -72,7 +72,7 @@ def _parts(mask: Bools) -> Ints:
     from skimage.segmentation import watershed
 
     mask = np.pad(mask, 1)
-    depth = ndimage.distance_transform_edt(mask)
+    relief = depth = ndimage.distance_transform_edt(mask)
     gaps, _ = ndimage.label(~mask)
     specks = np.bincount(gaps.ravel()) < SPECK_SHARE * np.pi * depth.max() ** 2
     solid = mask | specks[gaps]
@@ -83,7 +83,7 @@ def _parts(mask: Bools) -> Ints:
     peaks, count = ndimage.label(local_maxima(reconstruction(lowered, depth)) & mask, CORNERS_TOO)
     parts = mask.astype(np.int32)
     if count > 1:
-        parts = watershed(-depth, peaks, connectivity=2, mask=solid) * mask
+        parts = watershed(-relief, peaks, connectivity=2, mask=mask)
     return parts[1:-1, 1:-1]
 
 
