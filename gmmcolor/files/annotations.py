@@ -94,6 +94,8 @@ def read_class_names(folder: str) -> MaskClasses | None:
             if max(value) > 255:
                 raise GmmcolorError(f"{path}: the color of {name} is not from 0 to 255")
             values[_class_name(name) or name] = value
+        elif re.search(r":.*\d.*:", line):
+            raise GmmcolorError(f"{path}: {line!r} is not name:r,g,b::")
         else:
             values[_class_name(line.removesuffix(":::")) or line] = index
     if not 2 <= len(set(values.values())) == len(lines) <= MAX_K:

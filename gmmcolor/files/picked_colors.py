@@ -17,7 +17,7 @@ def picked_colors(text: str, path: str) -> list[tuple[int, list[str]]] | None:
     head = [line.strip() for line in text[:_HEAD_CHARACTERS].splitlines()]
     first = next((n for n, line in enumerate(head) if _COLOR_CELL.search(line)), 0)
     heading = next((line for line in reversed(head[:first]) if line.strip(",;")), None)
-    if heading is None or re.search(r"[^\d\s,;\"]", head[first]):
+    if heading is None:
         return None
     levels = [int(level) for cell in _COLOR_CELL.findall(head[first]) for level in cell]
     if re.fullmatch(r'"?#[^\t;,]+[\t;,]*', heading):
@@ -34,7 +34,7 @@ def picked_colors(text: str, path: str) -> list[tuple[int, list[str]]] | None:
         if not name:
             raise GmmcolorError(f"{path}: line {line}: {cell!r} is under no class name")
         rows.append((line, [*color.groups(), name]))
-    return rows
+    return rows or None
 
 
 def _under_headings(lines: list[str]) -> Iterator[Pick]:
@@ -44,13 +44,14 @@ def _under_headings(lines: list[str]) -> Iterator[Pick]:
             name = line.strip(' "#\t;,')
         elif name is not None:
             cells = (cell for cell in re.split(r'[\t;"]|(?<=\d) +(?=\d)', line) if cell.strip(" ,"))
-            yield from ((number, name, cell) for cell in cells)
+            yield from ((number, name, cell.strip(" ,")) for cell in cells)
 
 
 def _in_columns(lines: list[str], start: int, heading: str) -> Iterator[Pick]:
     delimiter = next((mark for mark in "\t;" if mark in heading), ",")
     header, *rows = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+    used = {column for row in rows for column, cell in enumerate(row) if COLOR.fullmatch(cell)}
     for number, row in enumerate(rows, start + 2):
         for column, cell in enumerate(row):
-            if cell.strip():
+            if cell.strip() and column in used:  # others hold remarks
                 yield number, header[column].strip(" #") if column < len(header) else "", cell

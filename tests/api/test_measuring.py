@@ -186,6 +186,7 @@ def test_bad_options_are_named(model, options, message):
 def test_split_parts_grains_and_leaves_single_things_whole(model):
     centers = [(30, 30), (58, 32), (44, 56), (150, 30)]
     grains = np.any([disc(x, y, 15) for x, y in centers], axis=0) & ~disc(150, 30, 2)
+    grains &= ~disc(30, 30, 2)  # a highlight
     image = photo((grains | (np.hypot((X - 100) / 70, (Y - 110) / 14) < 1)) * HEALTHY)
     assert len(gmmcolor.segment(model, image, objects="healthy").objects) == 3
     result = gmmcolor.segment(model, image, objects="healthy", split=True)

@@ -121,7 +121,7 @@ def test_masks_may_lie_beside_their_images(save):
     [
         "leaf\trust\n50,140,50\t160,80,30\n\t162,80,30\n",
         'Picked today\r\n\r\nleaf,rust\r\n"50,140,50","160, 80, 30"\r\n,"162,80,30"\r\n',
-        "leaf;rust;\n50,140,50;160,80,30;\n;162,80,30;\n",
+        "leaf;rust;remarks\n50,140,50;160,80,30;in shade\n;162,80,30;\n",
         "#leaf\n50,140,50\n#rust\n160,80,30\t162,80,30\t\n",
         "# leaf\n50,140,50\n\n# rust\n160,80,30\n162,80,30",
     ],

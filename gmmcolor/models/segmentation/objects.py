@@ -72,7 +72,7 @@ def _parts(mask: Bools) -> Ints:
     from skimage.segmentation import watershed
 
     mask = np.pad(mask, 1)
-    relief = depth = ndimage.distance_transform_edt(mask)
+    depth = ndimage.distance_transform_edt(mask)
     gaps, _ = ndimage.label(~mask)
     specks = np.bincount(gaps.ravel()) < SPECK_SHARE * np.pi * depth.max() ** 2
     solid = mask | specks[gaps]
@@ -80,10 +80,12 @@ def _parts(mask: Bools) -> Ints:
         depth = ndimage.distance_transform_edt(solid)
     depth = ndimage.gaussian_filter(depth, 0.5)
     lowered = np.minimum(depth * (1 - NECK_SHARE), depth - NECK_PIXELS)
-    peaks, count = ndimage.label(local_maxima(reconstruction(lowered, depth)) & mask, CORNERS_TOO)
+    peaks, count = ndimage.label(local_maxima(reconstruction(lowered, depth)), CORNERS_TOO)
     parts = mask.astype(np.int32)
     if count > 1:
-        parts = watershed(-relief, peaks, connectivity=2, mask=mask)
+        solid = mask | (solid & np.isin(gaps, gaps[peaks > 0]))  # only a highlight holds a peak
+        basins = watershed(-ndimage.distance_transform_edt(solid), peaks, 2, mask=solid)
+        parts[mask] = np.unique(basins[mask], return_inverse=True)[1] + 1
     return parts[1:-1, 1:-1]
 
 
