@@ -25,7 +25,7 @@ from gmmcolor.kinds.base import Kind
 from gmmcolor.models.density import Density, FitSummary, Scores
 from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.isolation import Isolation
-from gmmcolor.models.segmentation.strangers import Bound, least_deviations
+from gmmcolor.models.segmentation.strangers import Bound
 from gmmcolor.models.segmentation.surroundings import Surroundings, cue_table
 from gmmcolor.settings import MAX_K, UNKNOWN, PathName, Recipe, require
 
@@ -171,18 +171,13 @@ class Model:
         return ColorMemo(lambda keys: 1 + twin._classify(unpack(keys)), np.uint8)
 
     def _classify(self, rgb: Bytes) -> Ints:
-        points, mixture = self.kind.points(rgb), self.mixture
+        points = self.kind.points(rgb)
         if self.bound is None:
             return self.predict(points)
-        assert isinstance(mixture, Mixture)
-        scores = mixture.evaluate(points)
+        scores = self.mixture.evaluate(points)
         labels = best_rows(self.by_cluster(scores.posterior()[0]))
-        odd, centers = scores.outlier, 255 * to_srgb(mixture.means, self.recipe.space)
-        if odd.any():
-            deviations = least_deviations(mixture, scores.log_joint[:, odd])
-            colors = rgb[odd].astype(np.float64)
-            labels[odd] = self.bound.relabel(labels[odd], colors, deviations, centers, self.owners)
-        return labels
+        centers = 255 * to_srgb(self.mixture.means, self.recipe.space)
+        return self.bound.relabel(labels, rgb, scores.outlier, centers, self.owners)
 
     @property
     def _sort(self) -> str:

@@ -29,7 +29,7 @@ def read_pixel_sections(stored: StoredModel, count: int, is_classifier: bool) ->
         check(len(boundaries.weights) == count, f"boundaries needs {count} components")
     if "bound" in stored and is_classifier:
         fields["bound"] = bound = stored.get("bound", Bound)
-        check(count > 1 and min(bound.deviations, bound.levels) > 0, "bound is out of range")
+        check(len(bound.radii) == count > 1, "bound needs a radius for each of two classes or more")
     if "surroundings" in stored and is_classifier:
         weights = stored.part("surroundings").array("weights", count, feature_count(count))
         check(abs(weights).max() < LARGEST_WEIGHT, "surroundings holds an absurd number")

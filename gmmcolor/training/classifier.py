@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gmmcolor.color.spaces import to_srgb
 from gmmcolor.em.points import Observations
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.inputs.examples import ALL_FOLDS, ColorExamples, Examples, RowExamples
@@ -14,9 +15,8 @@ from gmmcolor.model import Model
 from gmmcolor.models.assumptions import Assumptions, Goal
 from gmmcolor.models.context import Context
 from gmmcolor.models.density import FitSummary
-from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.scale import Scale
-from gmmcolor.models.segmentation.strangers import Bound
+from gmmcolor.models.segmentation.strangers import Bound, class_radius
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import (
     MAX_COMPONENTS,
@@ -32,6 +32,7 @@ from gmmcolor.training.clusters import learn_isolation
 # One photo shows a class under one light. Counting its pixels as only this many keeps a model
 # from learning that light by heart; more photos earn more components. Tuned on the scribbles.
 EFFECTIVE_PIXELS_PER_IMAGE = 550
+BOUND_SKETCH = 4000  # colors of each class
 ENOUGH_HELD_OUT = 200  # images; fewer than this, and every fold takes a turn
 
 
@@ -123,9 +124,15 @@ class Trainer:
 
     def with_bound(self, model: Model, shares_blends: bool) -> Model:
         """For a pixel classifier: the bound beyond which a color is unknown."""
-        assert isinstance(model.mixture, Mixture)
-        data = [self.examples.observations(n, ALL_FOLDS, self.kind).points for n in model.names]
-        return replace(model, bound=Bound.of(model.mixture, data, shares_blends))
+        space, radii = self.kind.recipe.space, []
+        centers = 255 * to_srgb(model.mixture.means, space)
+        for label, name in enumerate(model.names):
+            points = self.examples.observations(name, ALL_FOLDS, self.kind).points
+            if len(points) > BOUND_SKETCH:
+                points = points.sketch(BOUND_SKETCH)
+            colors = 255 * to_srgb(points.columns.T, space)
+            radii.append(class_radius(colors, points.weights, centers[model.owners == label]))
+        return replace(model, bound=Bound(tuple(radii), shares_blends))
 
     def _assumptions(self, data: dict[str, Observations]) -> dict[str, Assumptions]:
         """For each class. One of a few examples borrows its floor and its prior from the rest."""

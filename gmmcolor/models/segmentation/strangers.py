@@ -8,62 +8,61 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gmmcolor.arrays import Floats, Ints
-from gmmcolor.em.points import Points
-from gmmcolor.models.gaussian.mixture import Mixture
+from gmmcolor.arrays import Bools, Bytes, Floats, Ints
+from gmmcolor.color.counts import pack, unpack
 from gmmcolor.settings import UNKNOWN
 
-LEAST_DEVIATIONS = 6.0
-COVERED = 0.9999  # of the training pixels lie within the bound
 # These trade a foreign object that is missed against a specimen in new light that is disowned.
-LEVELS = 48.0
-SHADING = (0.5, 1.4)  # times a component's color
-SKETCH_SIZE = 4000
+# Distances are in levels of sRGB: a broad component has a white tag within 4 standard deviations.
+LEAST_RADIUS = 48.0
+TYPICAL = 0.97  # of a class's training pixels; the rest may be strays in a swatch
+MARGIN = 1.8  # times their reach, which covers all but 1 in 80,000 of a Gaussian
+SHADING = (0.5, 1.3)  # times a component's color
 
 
 @dataclass(frozen=True)
 class Bound:
-    """A color is unknown if it is beyond both distances."""
+    """A color is unknown if it is far from every class's shades, and is no blend of two."""
 
-    deviations: float  # Mahalanobis distance, from every component
-    levels: float  # distance in sRGB, from every component's shades and blends
+    radii: tuple[float, ...]  # of each class, around its components' shades
     shares_blends: bool  # a blend goes to the nearer class, since the examples held no edges
 
-    @classmethod
-    def of(cls, mixture: Mixture, classes: list[Points], shares_blends: bool) -> "Bound":
-        deviations = LEAST_DEVIATIONS
-        for points in classes:
-            own = points.sketch(SKETCH_SIZE) if len(points) > SKETCH_SIZE else points
-            distances = _deviations(mixture, own.columns.T)
-            reach = np.quantile(distances, COVERED, weights=own.weights, method="inverted_cdf")
-            deviations = max(deviations, float(reach))
-        return cls(deviations, LEVELS, shares_blends)
-
     def relabel(
-        self, labels: Ints, rgb: Floats, deviations: Floats, centers: Floats, classes: Ints
+        self, labels: Ints, rgb: Bytes, outlier: Bools, centers: Floats, classes: Ints
     ) -> Ints:
-        """Labels (N,) for colors (N, 3) that are outliers. `centers` (K, 3) are in levels too."""
-        nearest = _squared_distances(rgb, centers).argmin(axis=1)
-        to_shade = _to_segments(rgb, SHADING[0] * centers, SHADING[1] * centers).min(axis=1)
-        to_blend = np.full(len(rgb), np.inf)
-        for component in np.unique(nearest):
-            own, others = nearest == component, centers[classes != classes[component]]
-            starts = np.broadcast_to(centers[component], others.shape)
-            to_blend[own] = _to_segments(rgb[own], starts, others).min(axis=1)
+        """For colors (N, 3) and their labels, given the components' colors (K, 3) and classes."""
+        cells, cell_of = np.unique(pack(rgb) & 0xF8F8F8, return_inverse=True)  # far fewer
+        colors = unpack(cells) + 3.5
+        is_shade = (_to_shades(colors, centers) <= np.take(self.radii, classes)).any(axis=1)
+        is_blend = _to_blends(colors, centers, classes) <= LEAST_RADIUS
+        labels = np.where((is_shade | is_blend)[cell_of], labels, UNKNOWN)
         if self.shares_blends:
-            labels = np.where(to_blend <= self.levels, classes[nearest], labels)
-        far = (deviations > self.deviations) & (np.minimum(to_shade, to_blend) > self.levels)
-        return np.where(far, UNKNOWN, labels)
+            shared = outlier & is_blend[cell_of]
+            distances = _squared_distances(rgb[shared].astype(np.float64), centers)
+            labels[shared] = classes[distances.argmin(axis=1)]
+        return labels
 
 
-def least_deviations(mixture: Mixture, log_joint: Floats) -> Floats:
-    """Each point's Mahalanobis distance (N,) from its nearest component, from scores (K, N)."""
-    peaks = mixture.log_joint(mixture.means).diagonal()
-    return np.sqrt(2 * (peaks[:, None] - log_joint).min(axis=0).clip(0))
+def class_radius(colors: Floats, weights: Floats, centers: Floats) -> float:
+    """From one class's pixels (N, 3) and components (K, 3), in levels."""
+    distances = _to_shades(colors, centers).min(axis=1)
+    reach = np.quantile(distances, TYPICAL, weights=weights, method="inverted_cdf")
+    return max(MARGIN * float(reach), LEAST_RADIUS)
 
 
-def _deviations(mixture: Mixture, rows: Floats) -> Floats:
-    return least_deviations(mixture, mixture.log_joint(rows))
+def _to_shades(colors: Floats, centers: Floats) -> Floats:
+    return _to_segments(colors, SHADING[0] * centers, SHADING[1] * centers)
+
+
+def _to_blends(colors: Floats, centers: Floats, classes: Ints) -> Floats:
+    """Each color's distance (N,) from the blends of its nearest component with another class."""
+    nearest = _squared_distances(colors, centers).argmin(axis=1)
+    distances = np.empty(len(colors))
+    for component in np.unique(nearest):
+        own, others = nearest == component, centers[classes != classes[component]]
+        starts = np.broadcast_to(centers[component], others.shape)
+        distances[own] = _to_segments(colors[own], starts, others).min(axis=1)
+    return distances
 
 
 def _dots(colors: Floats, others: Floats) -> Floats:
