@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gmmcolor.color.spaces import to_srgb
 from gmmcolor.em.points import Observations
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.inputs.examples import ALL_FOLDS, ColorExamples, Examples, RowExamples
@@ -15,6 +16,7 @@ from gmmcolor.models.assumptions import Assumptions, Goal
 from gmmcolor.models.context import Context
 from gmmcolor.models.density import FitSummary
 from gmmcolor.models.scale import Scale
+from gmmcolor.models.segmentation.strangers import Bound, class_radius
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import (
     MAX_COMPONENTS,
@@ -28,8 +30,9 @@ from gmmcolor.settings import (
 from gmmcolor.training.clusters import learn_isolation
 
 # One photo shows a class under one light. Counting its pixels as only this many keeps a model
-# from learning that light by heart; more photos earn more components.
-EFFECTIVE_PIXELS_PER_IMAGE = 400
+# from learning that light by heart; more photos earn more components. Tuned on the scribbles.
+EFFECTIVE_PIXELS_PER_IMAGE = 550
+BOUND_SKETCH = 4000  # colors of each class
 ENOUGH_HELD_OUT = 200  # images; fewer than this, and every fold takes a turn
 
 
@@ -73,9 +76,12 @@ class Trainer:
         data = {name: self.examples.observations(name, folds, kind) for name in counts}
         parts, summaries = [], []
         for name, assumed in self._assumptions(data).items():
-            part, summary = kind.fitter(data[name], self.options, assumed, self.context).fit(
-                counts[name]
-            )
+            fitter = kind.fitter(data[name], self.options, assumed, self.context)
+            part, summary = fitter.fit(counts[name])
+            most = counts[name].values[-1]
+            if counts[name].is_auto and len(part.weights) == most and assumed.other_classes:
+                # Rows this rich repay a full search at that K, which growing to it falls short of.
+                part, summary = fitter.fit(cluster_counts(most))
             parts.append(part)
             summaries.append(summary)
         sizes = np.array([summary.n for summary in summaries], np.float64)
@@ -92,26 +98,43 @@ class Trainer:
             kind, mixture, tuple(counts), colors, _joint_summary(summaries), classes, isolation
         )
 
-    def held_out_accuracy(self, model: Model) -> float | None:
-        """Accuracy on images left out of training. None if there are too few."""
+    def held_out_models(self, model: Model, every_fold: bool) -> dict[int, Model]:
+        """For folds with examples, a model like this that has not seen them. Empty if too few."""
         examples = self.examples
         least = 2 if isinstance(examples, ColorExamples) else len(ALL_FOLDS)
         if min(examples.images.values()) < least:
-            return None
+            return {}
         components = np.bincount(model.owners)
         counts = {name: cluster_counts(k) for name, k in zip(model.names, components, strict=True)}
         quick = replace(self, options=replace(self.options, starts=self.options.starts or 2))
-        right = total = 0.0
-        turns = 1 if min(examples.images.values()) >= ENOUGH_HELD_OUT else len(ALL_FOLDS)
-        for fold in range(turns):
+        one_will_do = min(examples.images.values()) >= ENOUGH_HELD_OUT and not every_fold
+        models = {}
+        for fold in ALL_FOLDS[:1] if one_will_do else ALL_FOLDS:
             rest = [other for other in ALL_FOLDS if other != fold]
             if not all(examples.size(name, rest) for name in model.names):
-                return None
+                return {}
             if any(examples.size(name, [fold]) for name in model.names):
-                trained = quick.train(counts, rest)
-                confusion = np.array([examples.predictions(trained, n, [fold]) for n in counts])
-                right, total = right + np.trace(confusion), total + confusion.sum()
-        return float(right / total)
+                models[fold] = quick.train(counts, rest)
+        return models
+
+    def accuracy(self, held_out: dict[int, Model]) -> float:
+        confusion = sum(
+            np.array([self.examples.predictions(model, name, [fold]) for name in model.names])
+            for fold, model in held_out.items()
+        )
+        return float(np.trace(confusion) / np.sum(confusion))
+
+    def with_bound(self, model: Model, shares_blends: bool) -> Model:
+        """For a pixel classifier: the bound beyond which a color is unknown."""
+        space, radii = self.kind.recipe.space, []
+        centers = 255 * to_srgb(model.mixture.means, space)
+        for label, name in enumerate(model.names):
+            points = self.examples.observations(name, ALL_FOLDS, self.kind).points
+            if len(points) > BOUND_SKETCH:
+                points = points.sketch(BOUND_SKETCH)
+            colors = 255 * to_srgb(points.columns.T, space)
+            radii.append(class_radius(colors, points.weights, centers[model.owners == label]))
+        return replace(model, bound=Bound(tuple(radii), shares_blends))
 
     def _assumptions(self, data: dict[str, Observations]) -> dict[str, Assumptions]:
         """For each class. One of a few examples borrows its floor and its prior from the rest."""
