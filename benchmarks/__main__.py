@@ -16,6 +16,7 @@ SUITES = (
     "seeing",
     "subjects",
     "labeling",
+    "measuring",
     "batch",
     "datasets",
     "layout",

@@ -30,6 +30,7 @@ DEFAULT_PRIOR = 3.0
 DEFAULT_MAX_ITER = 500
 DEFAULT_MAX_PIXELS = 500_000_000
 NO_CLASS = 255  # in a label image
+UNKNOWN = 254  # there too: a color that is far from every class
 MAX_K = 254  # so that a label, and the marks for none and unknown, fit a byte
 MAX_COMPONENTS = 4096  # over all the classes of a classifier
 MAX_COLUMNS = 512  # for whole covariance matrices; low-rank models have no such limit
@@ -100,12 +101,21 @@ class Recipe:
     size: int = 0  # side of a layout thumbnail
     columns: tuple[str, ...] = ()  # of a plain table
     focus: str = ""  # of shares: "center" or "frame". With none, every pixel counts, at 16 levels
+    white_balance: str = ""  # "border", or the class of a card
+    class_colors: tuple[str, ...] = ()  # what white balance aims at, the card's first; else gray
 
     def __post_init__(self) -> None:
         require_choice("--space", self.space, SPACES)
         require(self.focus in ("", "center", "frame"), f"cannot focus on {self.focus!r}")
         for backdrop in self.ignore:
             require(re.fullmatch("border|#[0-9a-f]{6}", backdrop), f"cannot ignore {backdrop!r}")
+        for color in self.class_colors:
+            require(re.fullmatch("#[0-9a-f]{6}", color), "class_colors must be #rrggbb")
+        require(
+            self.class_colors or self.white_balance in ("", "border"),
+            f"--white-balance takes border here, not {self.white_balance!r}; "
+            "a class needs a classifier of pixels",
+        )
 
     @property
     def extraction(self) -> "Recipe":

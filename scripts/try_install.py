@@ -24,7 +24,7 @@ report gmmcolor-out/model.json photos -o page.html --plots plots
 sort gmmcolor-out/model.json photos --into sorted
 train photos --features pixels -k 1 -o trained
 evaluate trained/model.json photos
-segment trained/model.json photos/forests -o labels --smooth --overlays --objects forests
+segment trained/model.json photos/forests -o labels --smooth --overlays --objects forests --split
 fit photos/forests --features layout --shift 2 -k 1 -o layout
 align layout/model.json photos/forests -o aligned
 shapes train fish/photos --landmarks fish/marks.csv -o fish-model

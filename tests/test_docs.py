@@ -70,6 +70,9 @@ def test_the_walk_throughs_give_the_right_answers(follow):
     areas = pd.read_csv("leaves/areas.csv")
     shares = areas[areas["name"] == "diseased"]["fraction"]
     assert np.allclose(shares, truth["DISEASED_SHARES"], atol=0.005)
+    seeds = pd.read_csv("seeds/objects.csv")
+    assert len(seeds) == truth["SEEDS"]
+    assert np.allclose(seeds["area_mm2"], np.pi * truth["SEED_RADIUS_MM"] ** 2, rtol=0.03)
 
 
 @pytest.mark.parametrize("command", list(commands()), ids=lambda command: command.name)

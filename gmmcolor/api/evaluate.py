@@ -27,6 +27,7 @@ def evaluate(
     columns: Names = None,
     scale: float | None = None,
     decimal: str | None = None,
+    scheduler: str | None = None,
     null: bool = False,
     cache: bool = True,
     force: bool = False,

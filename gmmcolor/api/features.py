@@ -28,6 +28,7 @@ def features(
     shard: str | tuple[int, int] | None = None,
     features: str | None = None,
     ignore: Backdrops = None,
+    white_balance: str | None = None,
     fast: bool = False,
     whole_frame: bool = False,
     size: int | None = None,

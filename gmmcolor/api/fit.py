@@ -60,6 +60,7 @@ def fit(
     features: str | None = None,
     space: str | None = None,
     ignore: Backdrops = None,
+    white_balance: str | None = None,
     fast: bool = False,
     whole_frame: bool = False,
     size: int | None = None,

@@ -13,8 +13,9 @@ from gmmcolor.parameters import described
 from gmmcolor.results.maps import ClassMaps
 from gmmcolor.results.objects import ObjectMeter, class_numbers, parse_groups
 from gmmcolor.results.segmentation import Segmentation, Segmenter
-from gmmcolor.runtime.pipeline import ImageTask, each_image, with_output_stems
+from gmmcolor.runtime.pipeline import each_image, with_output_stems
 from gmmcolor.runtime.run import Run, table_files
+from gmmcolor.runtime.task import ImageTask
 from gmmcolor.settings import (
     DEFAULT_MAX_PIXELS,
     Listener,
@@ -45,6 +46,7 @@ def segment(
     maps: bool = False,
     output: PathName | None = None,
     format: str | None = None,
+    scheduler: str | None = None,
     null: bool = False,
     cache: bool = True,
     force: bool = False,

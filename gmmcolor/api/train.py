@@ -79,6 +79,7 @@ def train(
     columns: Names = None,
     scale: float | None = None,
     decimal: str | None = None,
+    scheduler: str | None = None,
     null: bool = False,
     cache: bool = True,
     force: bool = False,

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@takes("model inputs", LABELS, "format", TABLES, READING)
+@takes("model inputs", LABELS, "format", TABLES, "scheduler", READING)
 def evaluate(format: str | None = None, **given: Any) -> None:
     """Score a model against labels, given as for train.
 

@@ -9,7 +9,7 @@ from gmmcolor.cli.printing import printed_rows
 
 @click.command()
 @takes(
-    "inputs output features shard format ignore fast whole_frame size",
+    "inputs output features shard format ignore white_balance fast whole_frame size",
     TABLES,
     "force scheduler",
     READING,

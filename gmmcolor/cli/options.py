@@ -17,8 +17,8 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
     "inputs": {"metavar": "INPUT...", "nargs": -1, "required": True},
 }
 FITTING = (
-    "space ignore fast whole_frame covariance equal_weights starts seed tol max_iter min_sd "
-    "prior size rank noise shift flip rotate"
+    "space ignore white_balance fast whole_frame covariance equal_weights starts seed tol "
+    "max_iter min_sd prior size rank noise shift flip rotate"
 )
 LABELS = "masks classes label"
 TABLES = "columns scale decimal"

@@ -10,7 +10,7 @@ from gmmcolor.cli.options import READING, takes
 @click.command()
 @takes(
     "model inputs output objects split exclude smooth min_area",
-    "dpi pixel_size reference white_balance overlays maps format force",
+    "dpi pixel_size reference white_balance overlays maps format force scheduler",
     READING,
     required="output",
 )

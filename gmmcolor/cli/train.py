@@ -16,7 +16,7 @@ from gmmcolor.settings import DEFAULT_OUTPUT
     "k features output priors format",
     FITTING,
     TABLES,
-    "force",
+    "force scheduler",
     READING,
     output=DEFAULT_OUTPUT,
 )

@@ -2,7 +2,7 @@
 
 import os
 import time
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from PIL import Image
 
@@ -25,7 +25,7 @@ class Source(NamedTuple):
     size: int = 0  # in bytes
     stamp: bytes | None = None  # differs whenever the content may; None if that is not sure
     problem: str | None = None  # why it cannot be read
-    mask: str | None = None  # the path of its labels
+    mask: Any = None  # its labels, for `train` and `evaluate`: a path, or outlines
 
 
 def stamp(status: os.stat_result) -> bytes | None:

@@ -25,7 +25,7 @@ def balanced(picture: Picture, recipe: Recipe) -> Picture:
     if not recipe.white_balance:
         return picture
     step = max(round((picture.stored.width * picture.stored.height / SAMPLED_PIXELS) ** 0.5), 1)
-    picture = replace(picture, stored=picture.srgb(), profile=None)
+    picture = replace(picture, samples=picture.srgb(), profile=None)
     size = [max(side // step, 1) for side in picture.stored.size]
     rgba = np.asarray(picture.stored.resize((size[0], size[1]), 0).convert("RGBA"))
     known = np.array([from_hex(color) for color in recipe.class_colors])
@@ -57,7 +57,7 @@ def corrected(picture: Picture, seen: Floats, wanted: Floats | None = None) -> P
     if image.mode == "RGBA":
         table += range(256)
     notes = (*picture.notes, CLIPPED_NOTE) if seen.max() == 1 > seen.min() else picture.notes
-    return replace(picture, stored=image.point(table), profile=None, deep_mean=None, notes=notes)
+    return replace(picture, samples=image.point(table), profile=None, deep_mean=None, notes=notes)
 
 
 def _is_cast_of(colors: Floats, wanted: Floats) -> Floats:

@@ -56,6 +56,7 @@ class FeatureOptions:
     fast: bool = False
     size: int | None = None
     whole_frame: bool = False
+    white_balance: str | None = None
 
     def __post_init__(self) -> None:
         require_choice("--features", self.features or DEFAULT_KIND, tuple(IMAGE_KINDS))
@@ -77,7 +78,9 @@ class FeatureOptions:
     def require_same_as(self, recipe: Recipe) -> None:
         for name, value in self._asked.items():
             if value != getattr(recipe, name):
-                option = {"kind": "features", "focus": "whole-frame"}.get(name, name)
+                option = {"kind": "features", "focus": "whole-frame"}.get(
+                    name, name.replace("_", "-")
+                )
                 raise UsageError(f"--init keeps the model's features; leave out --{option}")
 
     @property
@@ -90,5 +93,6 @@ class FeatureOptions:
             "fast": bool(self.fast) or None,
             "size": None if self.size is None else int(self.size),
             "focus": "frame" if self.whole_frame else None,
+            "white_balance": self.white_balance,
         }
         return {name: value for name, value in asked.items() if value is not None}

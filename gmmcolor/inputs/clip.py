@@ -12,14 +12,15 @@ from gmmcolor.arrays import Bytes
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.staging import own_output
 from gmmcolor.files.text import natural_order
-from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture, flatten
 from gmmcolor.images.reading import IMAGE_SUFFIXES
+from gmmcolor.images.source import Source
 from gmmcolor.images.video import VideoFile
 from gmmcolor.inputs.arguments import Arguments, Input
 from gmmcolor.parallel import ordered_map
-from gmmcolor.runtime.pipeline import Images, ImageTask, each_image
+from gmmcolor.runtime.pipeline import Images, each_image
 from gmmcolor.runtime.run import Run
+from gmmcolor.runtime.task import ImageTask
 from gmmcolor.settings import require
 
 ClipArgument = Input | Iterable[Input]

@@ -11,10 +11,11 @@ from gmmcolor.errors import GmmcolorError, UnreadableImage
 from gmmcolor.files.annotations import BACKGROUND, read_class_names, read_outlines
 from gmmcolor.files.staging import own_output
 from gmmcolor.files.text import natural_order
-from gmmcolor.images.finding import Finder, Source
+from gmmcolor.images.finding import Finder
 from gmmcolor.images.masks import MaskClasses, read_mask
 from gmmcolor.images.outlines import Outlines
 from gmmcolor.images.picture import Picture
+from gmmcolor.images.source import Source
 from gmmcolor.settings import MAX_K, NO_CLASS, require
 
 Key = tuple[str, ...]  # the parts of a path, with no suffix, in any letter case

@@ -11,15 +11,16 @@ import numpy as np
 from gmmcolor.arrays import Array, Bytes
 from gmmcolor.color.counts import count_pixels, unpack
 from gmmcolor.errors import GmmcolorError, UnreadableImage
-from gmmcolor.images.finding import Source
 from gmmcolor.images.masks import MaskClasses
 from gmmcolor.images.picture import Picture
 from gmmcolor.images.preparing import packed_pixels, prepared
+from gmmcolor.images.source import Source
 from gmmcolor.images.white_balance import corrected
 from gmmcolor.inputs.examples import ColorExamples
 from gmmcolor.inputs.mask_folder import MaskFolder, MaskReader
-from gmmcolor.runtime.pipeline import Images, ImageTask, each_image
+from gmmcolor.runtime.pipeline import Images, each_image
 from gmmcolor.runtime.run import Run
+from gmmcolor.runtime.task import ImageTask
 from gmmcolor.settings import NO_CLASS, PathName, Recipe, require
 
 T = TypeVar("T")

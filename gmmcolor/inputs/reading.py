@@ -29,6 +29,7 @@ class Inputs:
             require(
                 not backdrops(wanted.ignore) and not wanted.fast, "--ignore and --fast need images"
             )
+            require(not wanted.white_balance, "--white-balance needs images")
         self.kind = self._stored.kind
 
     @property

@@ -15,8 +15,8 @@ from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.staging import Output
 from gmmcolor.files.table import Result, Table
 from gmmcolor.files.text import cluster_file_name
-from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture, flatten
+from gmmcolor.images.source import Source
 from gmmcolor.images.stacking import Stack
 from gmmcolor.images.writing import save_png
 from gmmcolor.model import Model
@@ -24,8 +24,9 @@ from gmmcolor.models.layout.geometry import pose_matrix, undo_pose
 from gmmcolor.models.motion.reference import Reference
 from gmmcolor.results.rows import scored_rows
 from gmmcolor.runtime.batches import image_batches
-from gmmcolor.runtime.pipeline import Images, ImageTask, each_image
+from gmmcolor.runtime.pipeline import Images, each_image
 from gmmcolor.runtime.run import Run
+from gmmcolor.runtime.task import ImageTask
 
 T = TypeVar("T")
 

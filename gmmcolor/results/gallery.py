@@ -16,8 +16,8 @@ from gmmcolor.arrays import Array, Ints, slices
 from gmmcolor.errors import OutOfMemory, UnreadableImage
 from gmmcolor.files.table import Table
 from gmmcolor.images.archives import split_archive_path
-from gmmcolor.images.backdrop import without_backdrops
 from gmmcolor.images.picture import Picture
+from gmmcolor.images.preparing import prepared
 from gmmcolor.images.reading import open_picture
 from gmmcolor.images.sampling import sampled_colors
 from gmmcolor.images.source import Origin, read_ahead, reading_order
@@ -26,7 +26,7 @@ from gmmcolor.inputs.arguments import Arguments
 from gmmcolor.model import Model
 from gmmcolor.models.blends import color_strip
 from gmmcolor.parallel import ordered_map
-from gmmcolor.results.segmentation import label_pixels
+from gmmcolor.results.labeling import label_pixels
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import PathName
 from gmmcolor.views.page import Comparison, ContactSheet, Page
@@ -135,7 +135,10 @@ class Gallery:
         return self._tile(row, image), painted
 
     def _subject(self, image: Image.Image) -> Picture:
-        return without_backdrops(Picture(image), self._model.recipe.ignore)
+        try:
+            return prepared(Picture(image), self._model.recipe)
+        except UnreadableImage:  # a thumbnail may be too small to show its card
+            return prepared(Picture(image), replace(self._model.recipe, white_balance=""))
 
     def _tile(self, row: int, image: Image.Image, quality: int = QUALITY) -> Tile:
         return self._named(row, tile(image, "", quality=quality))

@@ -10,15 +10,16 @@ from gmmcolor.em.moments import best_rows
 from gmmcolor.em.points import Observations
 from gmmcolor.files.table import Column, Table, numbered_columns
 from gmmcolor.files.table_writing import table_format, write_tables
-from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
+from gmmcolor.images.source import Source
 from gmmcolor.inputs.dataset import Dataset
 from gmmcolor.model import Model
 from gmmcolor.models.density import Scores
 from gmmcolor.results.labeling import picture_shares
 from gmmcolor.runtime.batches import Batch, image_batches
-from gmmcolor.runtime.pipeline import Images, ImageTask, each_image
+from gmmcolor.runtime.pipeline import Images, each_image
 from gmmcolor.runtime.run import Run
+from gmmcolor.runtime.task import ImageTask
 from gmmcolor.settings import PathName
 
 OnRows = Callable[[Table], None]

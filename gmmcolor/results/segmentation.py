@@ -6,9 +6,9 @@ import numpy as np
 
 from gmmcolor.arrays import Bytes, Floats, Ints
 from gmmcolor.files.table import Result, Table
-from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
 from gmmcolor.images.preparing import packed_pixels
+from gmmcolor.images.source import Source
 from gmmcolor.images.writing import jpeg_bytes, label_bytes
 from gmmcolor.inputs.units import Units
 from gmmcolor.model import Model

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from gmmcolor.errors import ImageTooLarge, OutOfMemory, UnreadableImage
-from gmmcolor.images.backdrop import without_backdrops
 from gmmcolor.images.picture import Picture
+from gmmcolor.images.preparing import prepared
 from gmmcolor.images.reading import open_picture
 from gmmcolor.images.source import Source
 from gmmcolor.settings import Recipe
@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
 @dataclass(frozen=True)
 class ImageTask(Generic[T]):
     work: Callable[[Source, Picture], T]
-    recipe: Recipe = AS_SHOWN  # for its backdrops and `fast`
+    recipe: Recipe = AS_SHOWN  # for its backdrops, white balance and `fast`
     accepts_blank: bool = False  # an image with no pixel left
     batch_files: int = BATCH_FILES  # fewer, where each result is as large as its image
     is_portable: bool = False  # it can be pickled, and its results are small
@@ -48,13 +48,12 @@ class ImageTask(Generic[T]):
 
     def _one(self, source: Source, max_pixels: int) -> Outcome:
         recipe = self.recipe
-        as_array = self.prefers_array and not recipe.ignore
+        as_array = self.prefers_array and not recipe.ignore and not recipe.white_balance
         try:
             with open_picture(source.origin, max_pixels, recipe.fast, as_array) as picture:
-                if recipe.ignore:
-                    picture = without_backdrops(picture, recipe.ignore)
-                    if not self.accepts_blank and not picture.stored.getbbox():
-                        raise UnreadableImage("every pixel is backdrop (see --ignore)")
+                picture = prepared(picture, recipe)
+                if recipe.ignore and not self.accepts_blank and not picture.stored.getbbox():
+                    raise UnreadableImage("every pixel is backdrop (see --ignore)")
                 return Outcome(self.work(source, picture), picture.notes)
         except UnreadableImage as error:
             return Outcome(problem=str(error), is_too_large=isinstance(error, ImageTooLarge))

@@ -96,4 +96,6 @@ def _unpacked(packed: bytes) -> ImageTask[Any]:
 def _absolute(source: Source) -> Source:
     if isinstance(source.origin, str):
         source = source._replace(origin=os.path.join(os.getcwd(), source.origin))
+    if isinstance(source.mask, str):
+        source = source._replace(mask=os.path.join(os.getcwd(), source.mask))
     return source

@@ -57,7 +57,9 @@ def carry_on(
     _, colors = kind.describe(mixture)
     # The images of a cluster that was carried over unchanged would all look isolated.
     isolation = learn_isolation(kind, data, options) if present.all() else None
-    model = replace(start, kind=kind, mixture=mixture, colors=colors, fit=summary, isolation=isolation)
+    model = replace(
+        start, kind=kind, mixture=mixture, colors=colors, fit=summary, isolation=isolation
+    )
     model = _with_fair_boundaries(model, dataset, data, options)
     note_fit(run, model, options)
     return model, data

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from gmmcolor.arrays import Bytes, Floats, Ints
-from gmmcolor.images.finding import Source
 from gmmcolor.images.picture import Picture
 from gmmcolor.images.preparing import packed_pixels
+from gmmcolor.images.source import Source
 from gmmcolor.inputs.examples import ALL_FOLDS, FOLDS
 from gmmcolor.inputs.masked import MaskedImages
 from gmmcolor.model import Model

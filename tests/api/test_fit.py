@@ -79,7 +79,7 @@ def test_pixel_shares_are_the_same_when_images_must_be_decoded_again(samples, mo
         == kept.assignments
     )
     row = kept.assignments[4]
-    labels = kept.model.mixture.predict(np.asarray(Image.open(row["path"])).reshape(-1, 3) / 255)
+    labels = kept.model.predict(np.asarray(Image.open(row["path"])).reshape(-1, 3) / 255)
     assert np.allclose([row[f"share_{k}"] for k in range(3)], np.bincount(labels) / len(labels))
 
 
