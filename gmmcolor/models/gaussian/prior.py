@@ -9,6 +9,7 @@ from gmmcolor.arrays import Floats
 
 ROUNDS = 12  # at most, toward the typical covariance; each can divide it by a cluster's size
 SETTLED = 0.03  # of itself: a round that shrinks it by less is the last
+FAR_BROADER = 10  # times the variance, in excess, over all directions
 TIGHTNESS_PRICE = 2  # times the prior's points: a cluster needs more to count as a tight one
 
 
@@ -34,6 +35,11 @@ class Prior:
                 np.vstack([covariances, self.others[1]]),
             )
         return Prior(self.points, typical_covariance(mass, covariances), self.others)
+
+    def is_far_broader_than(self, other: "Prior") -> bool:
+        identity = np.eye(len(self.scale))
+        ratios = np.linalg.solve(other.scale + identity, self.scale + identity)
+        return bool(np.trace(ratios) - len(identity) > FAR_BROADER)
 
     def tightness(self, mass: Floats, covariances: Floats) -> Floats:
         """t (..., K). It is the best one if the component has the shape of S, and else near it."""

@@ -14,6 +14,8 @@ from gmmcolor.settings import ClusterCounts
 
 # Photos are a continuum if one cluster holds more than this share, or that share is in doubt.
 CONTINUUM_SHARE, DOUBTFUL_SHARE = 0.8, 0.001
+# With fewer points, a whole covariance is all but flat, and BIC rewards each further cluster.
+POINTS_PER_COLUMN, POINTS_PER_CLUSTER = 2, 3
 
 
 class MixtureChooser(MixtureFitter):
@@ -29,10 +31,16 @@ class MixtureChooser(MixtureFitter):
 
 class _Selection:
     def __init__(self, fitter: MixtureFitter, values: range, is_auto: bool) -> None:
-        self._fitter, self._values, self._growth = fitter, values, Growth(fitter)
+        self._fitter, self._growth = fitter, Growth(fitter)
         self._goal, self._shapes = fitter.assumptions.goal, [fitter.whole.shape]
         if self._goal is Goal.CLUSTERS and fitter.options.covariance is None:
             self._shapes.append("tied")  # diagonal and spherical ones made real tables worse
+            if fitter.distinct < POINTS_PER_COLUMN * len(fitter.whole.sample.unit):
+                self._shapes = ["diag"]
+        if self._goal is Goal.CLUSTERS and is_auto:
+            most = int(fitter.whole.sample.points.total // POINTS_PER_CLUSTER)
+            values = values[: max(most, 2)]
+        self._values = values
         self._pool: list[CandidateFit] = []
         self._valleys: dict[CandidateFit, Valley] = {}
         for shape in self._shapes:
