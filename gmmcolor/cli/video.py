@@ -21,7 +21,7 @@ def video() -> None:
 
 
 @video.command()
-@takes("clip output format force", RUNNING, required="output")
+@takes("clip output fps format force", RUNNING, required="output")
 def summary(**given: Any) -> None:
     """Find shots and key frames, and draw a storyboard.
 
@@ -59,7 +59,7 @@ def denoise(**given: Any) -> None:
 
 
 @video.command()
-@takes("clip output background format force", RUNNING, required="output")
+@takes("clip output background fps format force", RUNNING, required="output")
 def foreground(**given: Any) -> None:
     """Write a mask of what moves in each frame.
 

@@ -11,9 +11,9 @@ from gmmcolor.files.model_file import LARGEST_NUMBER, StoredModel, Vector, check
 from gmmcolor.models.density import Density, FitSummary
 from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.isolation import Isolation
-from gmmcolor.models.layout.geometry import Geometry
+from gmmcolor.models.layout.geometry import MOVES, Geometry
 from gmmcolor.models.layout.mixture import LayoutMixture
-from gmmcolor.settings import MAX_COLUMNS, MAX_COMPONENTS, MAX_K
+from gmmcolor.settings import MAX_COLUMNS, MAX_COMPONENTS, MAX_K, MAX_ZOOM
 
 _STORED_NAMES = {"sketch_trace": "rehearsal"}
 
@@ -22,14 +22,19 @@ class _Moves(msgspec.Struct):
     shift: int = 0
     flip: bool = False
     rotate: bool = False
+    angle: float = 0.0
+    zoom: float = 1.0
 
 
 def mixture_sections(mixture: Density) -> dict[str, Any]:
     if isinstance(mixture, Mixture):
         return gaussian_sections(mixture)
     assert isinstance(mixture, LayoutMixture)
+    moves = {name: getattr(mixture.geometry, name) for name in MOVES}
+    if not mixture.geometry.warps:
+        del moves["angle"], moves["zoom"]
     low_rank = {
-        **{name: getattr(mixture.geometry, name) for name in _Moves.__struct_fields__},
+        **moves,
         "factors": mixture.factors,
         "variances": mixture.variances,
         "outlier_below": mixture.outlier_below,
@@ -58,8 +63,10 @@ def read_low_rank(stored: StoredModel, dimensions: int, side: int) -> LayoutMixt
     """`side` is that of a thumbnail, or 0 for a table's rows."""
     moves, own = stored.get("low_rank", _Moves), stored.part("low_rank")
     check(0 <= moves.shift <= side // 2, "shift is out of range")
-    check(side or not (moves.flip or moves.rotate), "a table cannot flip or rotate")
-    geometry = Geometry(dimensions, side, moves.shift, moves.flip, moves.rotate)
+    check(0 <= moves.angle <= 180 and 1 <= moves.zoom <= MAX_ZOOM, "angle or zoom is out of range")
+    geometry = Geometry.of(dimensions, side, moves)
+    turns = moves.flip or moves.rotate or geometry.warps
+    check(side or not turns, "a table cannot flip, rotate or zoom")
     weights = _read_weights(stored)
     count, length = len(weights), geometry.canvas_length
     rank = max(map(len, own.get("factors", list[list[msgspec.Raw]])), default=0)
@@ -68,7 +75,16 @@ def read_low_rank(stored: StoredModel, dimensions: int, side: int) -> LayoutMixt
     check(variances.min() > 1 / LARGEST_NUMBER, "variances must be positive")
     factors = own.array("factors", count, rank, length) if rank else np.empty((count, 0, length))
     outlier_below = own.array("outlier_below", count)
-    return LayoutMixture(weights, means, factors, variances, outlier_below, geometry)
+    mixture = LayoutMixture(weights, means, factors, variances, outlier_below, geometry)
+    if not geometry.warps:
+        return mixture
+    from gmmcolor.models.layout.warped import WarpedMixture
+
+    return WarpedMixture.like(mixture)
+
+
+def read_angle(stored: StoredModel) -> float:
+    return stored.get("low_rank", _Moves).angle
 
 
 def read_isolation(stored: StoredModel, dimensions: int) -> Isolation:

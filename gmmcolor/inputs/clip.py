@@ -8,15 +8,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from gmmcolor.arrays import Bytes
+from gmmcolor.arrays import Floats
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.staging import own_output
 from gmmcolor.files.text import natural_order
 from gmmcolor.images.finding import Source
+from gmmcolor.images.frame import Frame
 from gmmcolor.images.picture import Picture, flatten
 from gmmcolor.images.reading import IMAGE_SUFFIXES
-from gmmcolor.images.video import VideoFile
+from gmmcolor.images.video import DEFAULT_FPS, Timed, VideoFile
 from gmmcolor.inputs.arguments import Arguments, Input
+from gmmcolor.opencv import opencv_on_one_thread
 from gmmcolor.parallel import ordered_map
 from gmmcolor.runtime.pipeline import Images, ImageTask, each_image
 from gmmcolor.runtime.run import Run
@@ -24,11 +26,11 @@ from gmmcolor.settings import require
 
 ClipArgument = Input | Iterable[Input]
 T = TypeVar("T")
-Prepared = tuple[int, Bytes, T]  # a frame's number, its pixels, and what was made of them
+Prepared = tuple[int, Frame, T]  # a frame's number, itself, and what was made of it
 
-DEFAULT_FPS = 25
 LEAST_SIDE = 16
-FRAMES_AT_ONCE = 4
+PIXELS_AT_ONCE = 1_000_000  # in the frames that a thread takes together
+FILES_AT_ONCE = 4
 
 
 class Clip:
@@ -36,6 +38,7 @@ class Clip:
 
     def __init__(self, run: Run, given: ClipArgument, fps: float | None = None) -> None:
         require(fps is None or 0.01 <= fps <= 1000, "--fps must be from 0.01 to 1000")
+        run.cleanup.enter_context(opencv_on_one_thread())
         self._run = run
         self._video: VideoFile | None = None
         self._sources: list[Source] = []
@@ -52,22 +55,52 @@ class Clip:
         else:
             run.finder.protect(self.name)
             self._video = VideoFile(self.name, run.max_pixels, run.jobs)
-        self.pixel_aspect = self._video.pixel_aspect if self._video else None
-        own_fps = self._video.fps if self._video else None
-        self.fps = Fraction(fps or own_fps or DEFAULT_FPS).limit_denominator(1001)
+        self._keeps_times = self._video is not None and fps is None
+        self._period = 1 / Fraction(fps or DEFAULT_FPS).limit_denominator(1001)
+        self._own_times: dict[int, int] = {}
 
-    def frames(self, task: str, prepare: Callable[[Bytes], T]) -> Iterator[Prepared[T]]:
+    def time_of(self, number: int) -> int:
+        """In ticks, for a frame that has been read."""
+        return self._own_times[number] if self._keeps_times else number
+
+    @property
+    def times(self) -> Floats:
+        """In seconds."""
+        return np.array([self.time_of(number) for number in self.numbers]) * float(self.tick)
+
+    @property
+    def fps(self) -> Fraction:
+        """The mean rate."""
+        first, last = self.numbers[0], self.numbers[-1]
+        rate = (last - first) / (self.tick * (self.time_of(last) - self.time_of(first)))
+        return rate.limit_denominator(1001) or rate
+
+    @property
+    def tick(self) -> Fraction:
+        """The unit of its clock, in seconds."""
+        return self._video.tick if self._video and self._keeps_times else self._period
+
+    def sound(self) -> VideoFile | None:
+        """The file whose sound goes with these times, if there is one."""
+        if not (self._video and self._video.has_sound):
+            return None
+        if not self._keeps_times:
+            self._run.note("--fps changes the clip's speed, so its sound is left out")
+            return None
+        return self._video
+
+    def frames(self, task: str, prepare: Callable[[Frame], T]) -> Iterator[Prepared[T]]:
         """One pass over the readable frames. `prepare` runs on threads."""
         numbers: list[int] = []
         read = self._video_frames if self._video else self._image_frames
-        for number, pixels, prepared in read(task, prepare):
+        for number, frame, prepared in read(task, prepare):
             if not numbers:
-                self.shape = pixels.shape[:2]
-            self._check_size(number, pixels)
+                self.shape, self.pixel_aspect = frame.shape, frame.pixel_aspect
+            self._check_size(number, frame)
             numbers.append(number)
             if self.numbers and self.numbers[len(numbers) - 1 : len(numbers)] != [number]:
                 raise GmmcolorError(f"{self.name} changed while it was being read")
-            yield number, pixels, prepared
+            yield number, frame, prepared
         if len(numbers) < 2:
             found = "only one readable frame" if numbers else "no readable frames"
             raise GmmcolorError(f"{self.name} has {found}; a clip needs at least two")
@@ -75,9 +108,9 @@ class Clip:
             raise GmmcolorError(f"{self.name} changed while it was being read")
         self.numbers = numbers
 
-    def _check_size(self, number: int, pixels: Bytes) -> None:
+    def _check_size(self, number: int, frame: Frame) -> None:
         name = self._sources[number].name if self._sources else self.name
-        own, first = (f"{width} x {height}" for height, width in (pixels.shape[:2], self.shape))
+        own, first = (f"{width} x {height}" for height, width in (frame.shape, self.shape))
         if own != first:
             raise GmmcolorError(
                 f"frames differ in size: frame {number} ({name}) is {own}, the first is {first}"
@@ -85,29 +118,31 @@ class Clip:
         if min(self.shape) < LEAST_SIDE:
             raise GmmcolorError(f"{name}: frames of {own} are under {LEAST_SIDE} pixels a side")
 
-    def _image_frames(self, task: str, prepare: Callable[[Bytes], T]) -> Iterator[Prepared[T]]:
+    def _image_frames(self, task: str, prepare: Callable[[Frame], T]) -> Iterator[Prepared[T]]:
         def work(source: Source, picture: Picture) -> Prepared[T]:
-            pixels = np.asarray(flatten(picture.upright()))
-            return int(source.relative), pixels, prepare(pixels)
+            frame = Frame((np.asarray(flatten(picture.upright())),))
+            return int(source.relative), frame, prepare(frame)
 
         wanted = self.numbers or range(len(self._sources))
         sources = [self._sources[n]._replace(relative=str(n)) for n in wanted]
-        job = ImageTask(work, batch_files=FRAMES_AT_ONCE)
+        job = ImageTask(work, batch_files=FILES_AT_ONCE)
         for batch in each_image(self._run, Images.of(sources), job, task):
             yield from (frame for _, frame in batch)
 
-    def _video_frames(self, task: str, prepare: Callable[[Bytes], T]) -> Iterator[Prepared[T]]:
-        def work(batch: list[tuple[int, Bytes | None]]) -> list[Any]:
-            return [(n, rgb, None if rgb is None else prepare(rgb)) for n, rgb in batch]
+    def _video_frames(self, task: str, prepare: Callable[[Frame], T]) -> Iterator[Prepared[T]]:
+        def work(batch: list[tuple[int, Timed | None]]) -> list[Any]:
+            return [(n, timed, timed and prepare(timed[1])) for n, timed in batch]
 
         assert self._video is not None
         run, decoded = self._run, enumerate(self._video.frames())
-        batches = iter(lambda: list(islice(decoded, FRAMES_AT_ONCE)), [])
+        at_once = min(PIXELS_AT_ONCE // max(self._video.pixels, 1) + 1, 8)
+        batches = iter(lambda: list(islice(decoded, at_once)), [])
         for batch in ordered_map(run.threads, work, batches, run.jobs + 1):
-            for number, pixels, prepared in batch:
+            for number, timed, prepared in batch:
                 run.listener.progress(task, number, self._video.count)
-                if pixels is not None:
-                    yield number, pixels, prepared
+                if timed is not None:
+                    self._own_times[number] = timed[0]
+                    yield number, timed[1], prepared
                 elif not self.numbers:
                     run.skip(self.name, f"frame {number} is damaged")
 

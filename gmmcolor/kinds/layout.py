@@ -1,14 +1,16 @@
-"""An image's thumbnail, which may be shifted, mirrored or turned."""
+"""An image's thumbnail, which may be shifted, mirrored, turned or enlarged."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from PIL import Image
 
 from gmmcolor.arrays import Array, Ints
 from gmmcolor.color.spaces import to_srgb
 from gmmcolor.em.points import Observations, Points
-from gmmcolor.files.mixture_format import read_low_rank
+from gmmcolor.files.mixture_format import read_angle, read_low_rank
 from gmmcolor.files.model_file import StoredModel
 from gmmcolor.files.table import Column
 from gmmcolor.images.picture import Picture, flatten
@@ -28,7 +30,11 @@ NO_COVARIANCE = "--covariance does not go with layout or --rank; their shape is 
 NO_SPACE = "--space needs colors: it does not go with layout features or a plain table"
 
 
+@dataclass(frozen=True, eq=False)
 class Layout(Kind):
+    # A thumbnail is squashed, and would not turn as its image does. Its middle square does.
+    takes_squares: bool = False
+
     description = "Each image counts as its thumbnail"
     default_size = 32
     refusals: ClassVar[Mapping[str, str]] = {
@@ -66,7 +72,18 @@ class Layout(Kind):
 
     def points(self, features: Features) -> Array:
         """They stay bytes, an eighth of the memory."""
-        return features["pixels"].reshape(len(features), -1)
+        pixels = features["pixels"]
+        if self.takes_squares:
+            pixels = pixels.copy()
+            for own, size in zip(pixels, features["size"], strict=True):
+                own[:] = _middle_square(own, size)
+        return pixels.reshape(len(features), -1)
+
+    def suited_to(self, options: ModelOptions) -> Self:
+        return replace(self, takes_squares=options.angle > 0)
+
+    def restored(self, stored: StoredModel) -> Self:
+        return replace(self, takes_squares=read_angle(stored) > 0)
 
     def settle(
         self, options: ModelOptions, counts: ClusterCounts
@@ -76,7 +93,7 @@ class Layout(Kind):
             options.shift <= side // 2,
             f"--shift can be at most half of --size ({side // 2}), or images barely overlap",
         )
-        geometry = Geometry(3 * side**2, side, options.shift, options.flip, options.rotate)
+        geometry = Geometry.of(3 * side**2, side, options)
         return super().settle(options, allowed_counts(geometry, options.rank, counts))
 
     def classifier_min_sd(self, features: Features) -> float:
@@ -102,8 +119,24 @@ class Layout(Kind):
 
     def assignment_columns(self, features: Features, scores: Scores) -> dict[str, Column]:
         assert scores.poses is not None
-        dx, dy = (scores.shifts * features["size"] / self.recipe.size).T
-        return {"dx": dx, "dy": dy, "flipped": scores.poses >= 4, "turns": scores.poses % 4}
+        sizes = features["size"]
+        if self.takes_squares:
+            sizes = sizes.min(axis=1, keepdims=True)
+        dx, dy = (scores.shifts * sizes / self.recipe.size).T
+        columns = {"dx": dx, "dy": dy, "flipped": scores.poses >= 4, "turns": scores.poses % 4}
+        if scores.motions is not None:
+            columns |= {"angle": scores.motions.angle + 0.0, "scale": scores.motions.scale}
+        return columns
 
     def read_mixture(self, stored: StoredModel) -> Density:
         return read_low_rank(stored, 3 * self.recipe.size**2, self.recipe.size)
+
+
+def _middle_square(thumbnail: Array, size: Array) -> Array:
+    """From the thumbnail of an image with this width and height."""
+    side = len(thumbnail)
+    left, top = side * (1 - size.min() / size) / 2
+    box = (left, top, side - left, side - top)
+    return np.asarray(
+        Image.fromarray(thumbnail).resize((side, side), Image.Resampling.BICUBIC, box)
+    )

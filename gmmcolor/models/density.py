@@ -8,9 +8,10 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gmmcolor.arrays import Bools, Floats, Ints
+from gmmcolor.arrays import Array, Bools, Floats, Ints
 from gmmcolor.em.driver import Fit
 from gmmcolor.em.moments import exponentiate
+from gmmcolor.models.similarity import Similarity
 from gmmcolor.settings import ClusterCounts
 
 
@@ -20,9 +21,10 @@ class Scores:
 
     log_joint: Floats  # (K, N): log of weight times density
     outlier: Bools
-    shifts: Ints | None = None  # (N, 2): right and down, in thumbnail pixels
+    shifts: Array | None = None  # (N, 2): right and down, in thumbnail pixels
     poses: Ints | None = None  # (N,): quarter turns + 4 * mirrored
     factors: Floats | None = None  # (N, rank)
+    motions: Similarity | None = None  # (N,): the shifts again, with angles and scales
 
     def posterior(self) -> tuple[Floats, Floats]:
         """Each component's probability (K, N), and each point's log density (N,)."""

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from PIL import Image
 
-from gmmcolor.arrays import Bytes, Floats
+from gmmcolor.arrays import Bytes
 from gmmcolor.em.moments import best_rows
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.staging import Output
@@ -20,8 +20,10 @@ from gmmcolor.images.picture import Picture, flatten
 from gmmcolor.images.stacking import Stack
 from gmmcolor.images.writing import save_png
 from gmmcolor.model import Model
-from gmmcolor.models.layout.geometry import pose_matrix, undo_pose
+from gmmcolor.models.layout.geometry import Geometry, as_shown, as_unposed, undo_pose
+from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.models.motion.reference import Reference
+from gmmcolor.models.similarity import Similarity
 from gmmcolor.results.rows import scored_rows
 from gmmcolor.runtime.batches import image_batches
 from gmmcolor.runtime.pipeline import Images, ImageTask, each_image
@@ -32,18 +34,26 @@ T = TypeVar("T")
 
 @dataclass(eq=False)
 class Alignment(Result):
-    assignments: Table  # as from `assign`, with dx and dy refined to whole full-size pixels
+    assignments: Table  # as from `assign`, with each image's place refined at full size
     images: list[Bytes]  # RGBA, one for each row; empty if they were written to `output`
     stacks: dict[int, Bytes]  # by cluster
 
 
 def align_images(run: Run, model: Model, images: Images, folder: Output | None) -> Alignment:
     rows, groups = _place(run, model, images)
+    assert isinstance(model.mixture, LayoutMixture)
+    geometry = model.mixture.geometry
     kept, stacks, files = {}, {}, {}
     for component, members in sorted(groups.items()):
         stack = None
-        for moved in _aligned(run, members, model.recipe.size, folder):
-            rows["dx"][moved.row], rows["dy"][moved.row] = moved.shift
+        for moved in _aligned(run, members, geometry, folder):
+            place = moved.place
+            rows["dx"][moved.row], rows["dy"][moved.row] = (
+                place.shift.real + 0,
+                place.shift.imag + 0,
+            )
+            if geometry.warps:
+                rows["angle"][moved.row], rows["scale"][moved.row] = place.angle + 0, place.scale
             files[moved.row] = moved.file
             if moved.pixels is not None:
                 kept[moved.row] = moved.pixels
@@ -65,7 +75,7 @@ def align_images(run: Run, model: Model, images: Images, folder: Output | None) 
 
 class _Moved(NamedTuple):
     row: int
-    shift: Floats
+    place: Similarity
     layer: Bytes  # at the stack's size
     file: str | None = None
     pixels: Bytes | None = None  # if there is no file
@@ -78,7 +88,7 @@ class _Member(NamedTuple):
     row: int
     log_density: float
     pose: int
-    shift: Floats  # once the pose is undone
+    place: Similarity  # once the pose is undone
 
     def unposed(self, picture: Picture) -> Image.Image:
         image = picture.upright()
@@ -94,9 +104,10 @@ def _place(run: Run, model: Model, images: Images) -> tuple[Table, dict[int, lis
         components = best_rows(scores.log_joint).tolist()
         for source, row, component in zip(batch.sources or (), tables[-1], components, strict=True):
             pose = row["turns"] + 4 * row["flipped"]
-            shift = pose_matrix(pose).T @ np.array([row["dx"], row["dy"]])
+            shift = complex(row["dx"], row["dy"])
+            place = as_unposed(Similarity.of(row.get("angle", 0), row.get("scale", 1), shift), pose)
             groups[component].append(
-                _Member(source, next(numbers), row["log_density"], pose, shift)
+                _Member(source, next(numbers), row["log_density"], pose, place)
             )
     if not tables:
         raise run.nothing_read()
@@ -104,7 +115,7 @@ def _place(run: Run, model: Model, images: Images) -> tuple[Table, dict[int, lis
 
 
 def _aligned(
-    run: Run, members: list[_Member], side: int, folder: Output | None
+    run: Run, members: list[_Member], geometry: Geometry, folder: Output | None
 ) -> Iterator[_Moved]:
     """Move each image onto the most typical of them."""
     by_name = {member.source.relative: member for member in members}
@@ -120,18 +131,23 @@ def _aligned(
     read = list(each([typical], lambda own, picture: flatten(own.unposed(picture))))
     if not read:
         raise GmmcolorError(f"{typical.source.name} changed while it was being read")
-    reference = Reference(read.pop(), typical.shift)
+    origin = typical.place if geometry.warps else _whole(typical.place)
+    reference = Reference(read.pop(), origin, geometry.side, geometry.angle > 0, geometry.zoom > 1)
 
     def move(member: _Member, picture: Picture) -> _Moved:
         image = member.unposed(picture)
-        shift = np.rint(reference.refine(flatten(image), member.shift, side))
-        moved = Image.new("RGBA", image.size)
-        moved.paste(image, (-int(shift[0]), -int(shift[1])))
+        across, down = np.divide(reference.size, image.size)
+        if geometry.angle:
+            across = down = min(reference.size) / min(image.size)
+        resized = _resized(flatten(image), reference.size, across, down)
+        place = reference.refine(resized, member.place.enlarged(across, down))
+        place = place.enlarged(1 / across, 1 / down)
+        if not geometry.warps:
+            place = _whole(place)
+        moved = _undone(image, place)
         fits = moved.size == reference.size
-        layer = np.asarray(
-            moved if fits else moved.resize(reference.size, Image.Resampling.BICUBIC)
-        )
-        result = _Moved(member.row, pose_matrix(member.pose) @ shift + 0.0, layer)
+        layer = np.asarray(_resized(moved, reference.size, across, down))
+        result = _Moved(member.row, as_shown(place, member.pose), layer)
         if folder is None:
             return result._replace(pixels=np.array(moved))
         file = f"aligned/{member.source.relative}.png"
@@ -139,3 +155,30 @@ def _aligned(
         return result._replace(file=file)
 
     return each(members, move)
+
+
+def _whole(place: Similarity) -> Similarity:
+    return Similarity(shift=np.round(place.shift))
+
+
+def _undone(image: Image.Image, place: Similarity) -> Image.Image:
+    """RGBA. A move by whole pixels resamples nothing."""
+    if place == _whole(place):
+        moved = Image.new("RGBA", image.size)
+        moved.paste(image, (-int(place.shift.real), -int(place.shift.imag)))
+        return moved
+    matrix = place.matrix(image.size[::-1], image.size[::-1])
+    matrix[:, 2] += 0.5 - matrix[:, :2].sum(axis=1) / 2  # Pillow measures from pixels' corners
+    return image.convert("RGBA").transform(
+        image.size, Image.Transform.AFFINE, matrix.ravel().tolist(), Image.Resampling.BICUBIC
+    )
+
+
+def _resized(image: Image.Image, size: tuple[int, int], across: float, down: float) -> Image.Image:
+    """Stretched by these factors, then cut or padded about its middle to this size."""
+    if image.size == size:
+        return image
+    width, height = round(image.width * across), round(image.height * down)
+    left, top = (width - size[0]) // 2, (height - size[1]) // 2
+    stretched = image.resize((width, height), Image.Resampling.BICUBIC)
+    return stretched.crop((left, top, left + size[0], top + size[1]))

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import gmmcolor
-from gmmcolor.images.video import VideoFile, write_video
+from gmmcolor.images.video import VideoFile
 from tests.synthetic import as_bytes, flat, jittered_clip, psnr, shift_errors
 
 
@@ -32,7 +32,7 @@ def encode(path, frames, codec="libx264", container=None):
 
 
 def decoded(path):
-    return list(VideoFile(path, 10**8, 1).frames())
+    return [frame.rgb() for _, frame in VideoFile(path, 10**8, 1).frames()]
 
 
 def test_summary_finds_shots_and_the_scene_that_returns(clip, save, cli):
@@ -140,7 +140,8 @@ def test_color_range_rotation_and_rate_are_honored(cli):
     image = np.concatenate([flat((200, 40, 30), 64, 16), flat((10, 10, 10), 64, 16)])
     encode("limited.mp4", [image] * 3)
     encode("full.avi", [image] * 3, "mjpeg")
-    write_video(Path("ours.mp4"), enumerate([image] * 3), Fraction(30000, 1001))
+    gmmcolor.video.stabilize([image] * 3, video=True, fps=30000 / 1001, output="ours")
+    Path("ours/video.mp4").rename("ours.mp4")
     for path in ("limited.mp4", "full.avi", "ours.mp4"):
         assert np.abs(decoded(path)[1][[4, -4]] - image[[4, -4]].astype(int)).max() <= 4, path
     data = Path("limited.mp4").read_bytes()

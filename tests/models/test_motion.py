@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
+from gmmcolor.models.motion.resampling import translate
+from gmmcolor.models.motion.translation import find_shift, working_image
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
 from gmmcolor.models.motion.chain import forward_backward, step_matrix
-from gmmcolor.models.motion.resampling import translate
 from gmmcolor.models.motion.scenes import shifted_differences
 from gmmcolor.models.motion.tracking import intended_path
-from gmmcolor.models.motion.translation import find_shift, working_image
 from tests.oracles import chain_by_listing
 
 

@@ -1,15 +1,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 
 from gmmcolor.arrays import Bytes
 from gmmcolor.files.table import Result, Table
 from gmmcolor.files.table_writing import table_format
 from gmmcolor.inputs.clip import Clip, ClipArgument
+from gmmcolor.models.similarity import Similarity
 from gmmcolor.parameters import described
-from gmmcolor.results.video.camera import shift_table
+from gmmcolor.results.video.camera import frame_table
 from gmmcolor.results.video.saving import save_frames
 from gmmcolor.results.video.watcher import Watcher, reduced
 from gmmcolor.runtime.run import Run, table_files
@@ -30,6 +30,7 @@ def foreground(
     clip: ClipArgument,
     *,
     background: PathName | bool | None = None,
+    fps: float | None = None,
     output: PathName | None = None,
     format: str | None = None,
     null: bool = False,
@@ -43,7 +44,7 @@ def foreground(
     """Mark what moves in each frame, learning the background as the clip goes."""
     options, form = pick(RunOptions, locals()), table_format(format)
     with Run(options) as run:
-        source, file = Clip(run, clip), None
+        source, file = Clip(run, clip, fps), None
         folder = run.output(
             output, "video-foreground", ["masks/*.png", *table_files(form, "frames")]
         )
@@ -51,12 +52,11 @@ def foreground(
             known = Path(background).suffix.lower() in PICTURE_SUFFIXES
             require(known, f"--background takes a file ending in {', '.join(PICTURE_SUFFIXES)}")
             file = run.output_file(background, "video-background")
-        watcher = Watcher(keeps_picture=bool(background))
+        watcher = Watcher(source, keeps_picture=bool(background))
         frames = source.frames("watching", reduced)
-        found = ((number, watcher.mask(pixels, *small)) for number, pixels, small in frames)
-        masks = save_frames(run, folder, "masks", found)
-        scenes = [np.array(shifts) - np.median(shifts, axis=0) for shifts in watcher.shifts]
-        table = shift_table(source, np.concatenate(scenes))
+        found = ((number, watcher.votes(frame, *small)) for number, frame, small in frames)
+        masks = save_frames(run, folder, "masks", found, watcher.mask)
+        table = frame_table(source, Similarity.stack(watcher.motions), watcher.scenes, {})
         picture = watcher.picture() if background else None
         if picture and file:
             picture.save(file)

@@ -20,6 +20,6 @@ def stabilize(
     max_pixels: int = DEFAULT_MAX_PIXELS,
     listener: Listener | None = None,
 ) -> Restored:
-    """Take the shake out of each shot, and keep deliberate pans. Only translation is modeled."""
+    """Take the shake, roll and zoom out of each shot, and keep deliberate moves."""
     options = pick(RunOptions, locals())
     return restore("stabilize", stabilized, clip, output, video, fps, format, options)

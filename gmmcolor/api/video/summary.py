@@ -10,6 +10,7 @@ from gmmcolor.settings import DEFAULT_MAX_PIXELS, Listener, PathName, RunOptions
 def summary(
     clip: ClipArgument,
     *,
+    fps: float | None = None,
     output: PathName | None = None,
     format: str | None = None,
     null: bool = False,
@@ -23,7 +24,7 @@ def summary(
     """Split a clip into shots, group those into scenes, and pick a key frame for each shot."""
     options, form = pick(RunOptions, locals()), table_format(format)
     with Run(options) as run:
-        source = Clip(run, clip)
+        source = Clip(run, clip, fps)
         patterns = ["key_frames/*.png", "storyboard.png", *table_files(form, "frames", "shots")]
         folder = run.output(output, "video-summary", patterns)
         result = summarize(run, source, folder)

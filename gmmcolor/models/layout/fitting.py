@@ -14,13 +14,12 @@ from gmmcolor.models.density import Candidate, FitSummary, summarize
 from gmmcolor.models.layout.geometry import Geometry
 from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.models.layout.problem import LayoutProblem, frame_problem
-from gmmcolor.models.layout.steps import maximize
+from gmmcolor.models.layout.steps import regress
 from gmmcolor.models.layout.twins import has_twins
 from gmmcolor.models.scale import Scale
 from gmmcolor.settings import ClusterCounts, ModelOptions
 
 STARTS = 4
-TOL_PER_VALUE = 1e-6
 START_ROWS = 600  # starts are compared on about this many rows
 PATIENCE = 2  # `auto` stops after this many worse models in a row; each is costly
 FOLDS = 4
@@ -41,9 +40,13 @@ class LayoutFitter:
         dimensions = rows.shape[1]
         rows, weights = _distinct_rows(rows, weights)
         self.options, self.distinct = options, len(rows)
-        self.tol = TOL_PER_VALUE * dimensions if options.tol is None else options.tol
-        geometry = Geometry(dimensions, side, options.shift, options.flip, options.rotate)
-        self.problem = frame_problem(rows, weights, geometry, options, scale, context)
+        geometry, family = Geometry.of(dimensions, side, options), LayoutProblem
+        if geometry.warps:
+            from gmmcolor.models.layout.warped_problem import WarpedProblem
+
+            family = WarpedProblem
+        self.tol = family.tol_per_value * dimensions if options.tol is None else options.tol
+        self.problem = frame_problem(rows, weights, geometry, options, scale, context, family)
 
     def fit(self, counts: ClusterCounts) -> tuple[LayoutMixture, FitSummary]:
         """The fit with the lowest BIC. Its summary lists every K that was tried."""
@@ -71,6 +74,7 @@ class LayoutFitter:
         problem, options = replace(self.problem, k=k), self.options
         geometry = problem.geometry
         one_optimum = problem.k == 1 and geometry.span * len(geometry.poses) == 1
+        one_optimum = one_optimum and not geometry.warps
         stages, size = [problem], max(START_ROWS, 40 * problem.k)
         if self.distinct > 2 * size and (geometry.side or not one_optimum):
             chosen = np.random.default_rng(options.seed).choice(self.distinct, size, replace=False)
@@ -169,5 +173,5 @@ def _held_out_scores(problem: LayoutProblem, mixture: LayoutMixture) -> Iterator
     sums = [problem.subset(fold).sums([mixture])[0] for fold in folds]
     for index, fold in enumerate(folds):
         others = sums[:index] + sums[index + 1 :] or sums
-        trained = maximize(mixture, reduce(add, others), problem.constraints)
+        trained = regress(mixture, reduce(add, others), problem.constraints)
         yield _in_data_units(problem, trained).evaluate(problem.rows[fold]).log_joint

@@ -5,8 +5,9 @@
 No D x D matrix is ever formed. Shapes are as in `windows`, with q factors and T poses.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,6 +39,14 @@ class LayoutMixture(Density):
         rows, geometry = np.asarray(points), self.geometry
         if rows.ndim != 2 or rows.shape[1] != geometry.dimensions:
             raise UsageError(f"points must have shape (N, {geometry.dimensions}), not {rows.shape}")
+        return self._evaluate(rows)
+
+    @classmethod
+    def like(cls, other: "LayoutMixture") -> Self:
+        return cls(*(getattr(other, field.name) for field in fields(other)))
+
+    def _evaluate(self, rows: Array) -> Scores:
+        geometry = self.geometry
         size = SCORED_AT_ONCE // len(geometry.poses) if geometry.side else TILE
         parts = []
         for start in range(0, max(len(rows), 1), size):
@@ -99,7 +108,7 @@ class LayoutMixture(Density):
         return np.average(self.means, axis=0, weights=self.weights)
 
     @cached_property
-    def _centered(self) -> "LayoutMixture":
+    def _centered(self) -> Self:
         return replace(self, means=self.means - self._center)
 
     @cached_property

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import islice, product
 from operator import add
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from gmmcolor.models.context import Context
 from gmmcolor.models.layout.geometry import Geometry
 from gmmcolor.models.layout.mixture import MID_GRAY, LayoutMixture, as_floats
 from gmmcolor.models.layout.start import band_pass, first_guess
-from gmmcolor.models.layout.steps import Constraints, Sums, expect, maximize
+from gmmcolor.models.layout.steps import CanvasSums, Constraints, Sums, expect, regress
 from gmmcolor.models.scale import Scale
 from gmmcolor.settings import ModelOptions
 
@@ -38,6 +39,8 @@ class LayoutProblem(Problem[LayoutMixture]):
     rank: int
     constraints: Constraints
     context: Context
+
+    tol_per_value: ClassVar[float] = 1e-6
 
     @property
     def together(self) -> int:
@@ -63,7 +66,7 @@ class LayoutProblem(Problem[LayoutMixture]):
     def steps(self, several: Sequence[LayoutMixture]) -> list[tuple[float, LayoutMixture]]:
         def finish(index: int) -> tuple[float, LayoutMixture]:
             score = sums[index].log_likelihood / self.weights.sum() - np.log(self.unit).sum()
-            return float(score), maximize(several[index], sums[index], self.constraints)
+            return float(score), regress(several[index], sums[index], self.constraints)
 
         self.context.tick()
         sums = self.sums(several)
@@ -85,14 +88,15 @@ class LayoutProblem(Problem[LayoutMixture]):
     def is_complete(self, parameters: LayoutMixture) -> bool:
         return bool(parameters.weights.min() * self.weights.sum() > self.weights.min() / 2)
 
-    def sums(self, mixtures: Sequence[LayoutMixture]) -> list[Sums]:
+    def sums(self, mixtures: Sequence[LayoutMixture]) -> list[CanvasSums]:
         def over(task: tuple[LayoutMixture, list[slice]]) -> Sums:
             mixture, run = task
             return reduce(add, (expect(mixture, self.spectra(b), self.weights[b]) for b in run))
 
         runs = [self.blocks[run] for run in slices(len(self.blocks), BLOCKS_PER_TASK)]
         parts = iter(self.context.map(over, list(product(mixtures, runs))))
-        return [reduce(add, islice(parts, len(runs))) for _ in mixtures]
+        totals = [reduce(add, islice(parts, len(runs))) for _ in mixtures]
+        return list(self.context.map(lambda sums: sums.on_canvases(self.geometry), totals))
 
     def entered(self, which: slice) -> Floats:
         return (as_floats(self.rows[which], self.geometry) - self.center) / self.unit
@@ -126,6 +130,7 @@ def frame_problem(
     options: ModelOptions,
     scale: Scale | None,
     context: Context,
+    family: type[LayoutProblem] = LayoutProblem,
 ) -> LayoutProblem:
     """Thumbnails are centered on mid-gray; a table's columns are standardized."""
     isotropic = options.noise == "isotropic"
@@ -137,7 +142,9 @@ def frame_problem(
         constraints = replace(
             constraints,
             floor=max(options.min_sd or 0, 1e-6) ** 2,
-            unseen_variance=variance if options.prior and geometry.shift else 0,
+            unseen_variance=variance
+            if options.prior and geometry.canvas_side > geometry.side
+            else 0,
         )
     else:
         points = Points(rows.T, weights)
@@ -147,6 +154,4 @@ def frame_problem(
             unit = np.full_like(unit, np.sqrt(np.mean(np.square(unit))))
         floor = np.square(scale.floor(options.min_sd, isotropic) / unit)
         constraints = replace(constraints, floor=floor)
-    return LayoutProblem(
-        rows, weights, center, unit, geometry, 1, options.rank, constraints, context
-    )
+    return family(rows, weights, center, unit, geometry, 1, options.rank, constraints, context)

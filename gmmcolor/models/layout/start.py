@@ -10,7 +10,7 @@ from gmmcolor.arrays import Array, Floats, Ints, slices
 from gmmcolor.em.seeding import seed_clusters
 from gmmcolor.models.layout.geometry import Geometry
 from gmmcolor.models.layout.mixture import LayoutMixture
-from gmmcolor.models.layout.steps import Constraints, gather, maximize, responsibilities
+from gmmcolor.models.layout.steps import Constraints, M, gather, maximize, responsibilities
 
 ROUNDS = 8
 FIRST_ROUND_VALUES = 25  # the first round weighs an image's evidence as this many values
@@ -166,6 +166,19 @@ def _with_factors(
         for row, image, cluster, offset in zip(which, unposed, clusters, offsets, strict=True):
             mean = geometry.window(mixture.means[cluster], offset)
             geometry.window(residuals[row], offset)[:] = image.reshape(mean.shape) - mean
+    return with_principal_factors(mixture, residuals, owners, rank, constraints, rng)
+
+
+def with_principal_factors(
+    mixture: M,
+    residuals: Floats,
+    owners: Ints,
+    rank: int,
+    constraints: Constraints,
+    rng: np.random.Generator,
+) -> M:
+    """`residuals` (N, P) lie on the canvases of their `owners`."""
+    count = len(mixture.weights)
     factors = np.array([_principal(residuals[owners == k], rank, rng) for k in range(count)])
     explained = np.square(factors).sum(axis=1)
     if constraints.isotropic:

@@ -1,12 +1,17 @@
 """The E-step's sums and the M-step of the layout model. Shapes are as in `windows`."""
 
 from dataclasses import dataclass, replace
+from operator import add
+from typing import TypeVar
 
 import numpy as np
 
 from gmmcolor.arrays import Array, Floats
 from gmmcolor.em.moments import exponentiate
+from gmmcolor.models.layout.geometry import Geometry
 from gmmcolor.models.layout.mixture import LayoutMixture
+
+M = TypeVar("M", bound=LayoutMixture)
 
 # Each estimate leans this many images' worth toward its last value. That settles the pixels
 # that no window covers, moves no optimum, and still never lowers the likelihood.
@@ -31,6 +36,27 @@ class Sums:
     @property
     def mass(self) -> Floats:
         return self.products[:, :, 0, 0].sum(axis=0)
+
+    def on_canvases(self, geometry: Geometry) -> "CanvasSums":
+        windows, (_, count, depth, _) = geometry.windows, self.products.shape
+        totals = windows.to_canvases(self.spectra).reshape(count, depth, windows.positions, -1)
+        totals, gram = totals.swapaxes(1, 2), windows.cover(self.products).swapaxes(0, 1)
+        targets, squares = totals[..., : windows.channels], totals[:, :, 0, windows.channels :]
+        return CanvasSums(self.log_likelihood, self.products.sum(axis=0), gram, targets, squares)
+
+
+@dataclass(frozen=True)
+class CanvasSums:
+    """The same, at each position of each canvas, over the windows that cover it."""
+
+    log_likelihood: float
+    products: Floats  # (K, 1 + q, 1 + q): of y yᵀ, over whole images
+    gram: Floats  # (K, U, 1 + q, 1 + q): of y yᵀ
+    targets: Floats  # (K, U, 1 + q, C): of y times the values
+    squares: Floats  # (K, U, C)
+
+    def __add__(self, other: "CanvasSums") -> "CanvasSums":
+        return CanvasSums(*map(add, vars(self).values(), vars(other).values()))
 
 
 @dataclass(frozen=True)
@@ -83,13 +109,14 @@ def expect(mixture: LayoutMixture, spectra: Array, weights: Floats) -> Sums:
 
 
 def maximize(previous: LayoutMixture, sums: Sums, constraints: Constraints) -> LayoutMixture:
+    return regress(previous, sums.on_canvases(previous.geometry), constraints)
+
+
+def regress(previous: M, sums: CanvasSums, constraints: Constraints) -> M:
     """Each canvas pixel is a small regression on y, over the windows that cover it."""
-    windows = previous.geometry.windows
     count, rank, length = previous.factors.shape
-    shape = (count, 1 + rank, windows.positions, -1)
-    totals = windows.to_canvases(sums.spectra).reshape(shape).swapaxes(1, 2)  # (K, U, 1+q, 2C)
-    targets, squares = totals[..., : windows.channels], totals[:, :, 0, windows.channels :]
-    gram = windows.cover(sums.products).swapaxes(0, 1)  # (K, U, 1+q, 1+q)
+    gram, targets, squares = sums.gram, sums.targets, sums.squares
+    shape = (count, 1 + rank, gram.shape[1], -1)
     before = np.concatenate([previous.means[:, None], previous.factors], axis=1)
     leaning = targets + INERTIA * before.reshape(shape).swapaxes(1, 2)
     if rank:
@@ -99,15 +126,15 @@ def maximize(previous: LayoutMixture, sums: Sums, constraints: Constraints) -> L
         solved = leaning / (gram + INERTIA)
         fitted = gram * solved
     residuals = (squares + (solved * (fitted - 2 * targets)).sum(axis=2)).clip(0)
-    seen = gram[:, :, 0, :1].repeat(windows.channels, axis=2)
+    seen = gram[:, :, 0, :1].repeat(squares.shape[2], axis=2)
     variances = _variances(
         residuals.reshape(count, length), seen.reshape(count, length), previous, constraints
     )
 
     columns = solved.swapaxes(1, 2).reshape(count, 1 + rank, length)
     if rank:
-        columns = _standardize_factors(columns, sums.products.sum(axis=0))
-    mass = np.ones(count) if constraints.equal_weights else sums.mass + 1e-30
+        columns = _standardize_factors(columns, sums.products)
+    mass = np.ones(count) if constraints.equal_weights else sums.products[:, 0, 0] + 1e-30
     return replace(
         previous,
         weights=mass / mass.sum(),

@@ -13,7 +13,8 @@ EXPLAINED = 0.5
 def has_twins(mixture: LayoutMixture) -> bool:
     """Whether two clusters differ mostly by a shift of under a pixel."""
     pairs = combinations(range(len(mixture.weights)), 2)
-    return mixture.geometry.shift > 0 and any(_explained(mixture, *p) > EXPLAINED for p in pairs)
+    is_stepped = mixture.geometry.shift > 0 and not mixture.geometry.warps
+    return is_stepped and any(_explained(mixture, *p) > EXPLAINED for p in pairs)
 
 
 def _explained(mixture: LayoutMixture, first: int, second: int) -> float:

@@ -5,6 +5,8 @@ frequency. Shapes: F frequencies, S offsets, U canvas positions, C values at eac
 B images. With no shift there is one window, and each step is a plain matrix product.
 """
 
+import itertools
+
 import numpy as np
 
 from gmmcolor.arrays import Array, Floats
@@ -52,11 +54,9 @@ class SlidingWindows(Windows):
     """Every offset of a square RGB window. Images are zero-padded, so nothing wraps around."""
 
     def __init__(self, side: int, shift: int) -> None:
-        from scipy import fft
-
-        self._fft, self._side, self._span = fft, side, 2 * shift + 1
+        self._side, self._span = side, 2 * shift + 1
         self._canvas = side + 2 * shift
-        self._length = length = fft.next_fast_len(self._canvas, real=True)
+        self._length = length = _fast_length(self._canvas)
         self._half = half = length // 2 + 1
         self.frequencies, self.positions, self.channels = length * half, self._canvas**2, 3
 
@@ -75,13 +75,13 @@ class SlidingWindows(Windows):
         both[:, :side, :3] = rows.T.reshape(side, side, 3, count)
         np.square(both[:, :side, :3], out=both[:, :side, 3:])
         spectra = np.zeros((self._length, self._half, 6, count), np.complex128)
-        spectra[:side] = self._fft.ihfft(both, axis=1, norm="forward")  # the conjugate of rfft
-        spectra = self._fft.ifft(spectra, axis=0, norm="forward", overwrite_x=True)
+        np.fft.ihfft(both, axis=1, norm="forward", out=spectra[:side])  # the conjugate of rfft
+        np.fft.ifft(spectra, axis=0, norm="forward", out=spectra)
         return spectra.reshape(self.frequencies, 6, count)
 
     def canvas_spectra(self, canvases: Floats) -> Array:
         pictures = canvases.swapaxes(0, 1).reshape(self._canvas, self._canvas, len(canvases), -1)
-        spectra = self._fft.rfft2(pictures, (self._length, self._length), axes=(0, 1))
+        spectra = np.fft.rfft2(pictures, (self._length, self._length), axes=(0, 1))
         return spectra.reshape(self.frequencies, len(canvases), -1)
 
     def to_offsets(self, products: Array) -> Floats:
@@ -96,7 +96,7 @@ class SlidingWindows(Windows):
 
     def to_canvases(self, sums: Array) -> Floats:
         spectra = sums.conj().reshape(self._length, self._half, *sums.shape[1:])
-        pictures = self._fft.irfft2(spectra, (self._length, self._length), axes=(0, 1))
+        pictures = np.fft.irfft2(spectra, (self._length, self._length), axes=(0, 1))
         canvases = pictures[: self._canvas, : self._canvas].reshape(-1, *sums.shape[1:])
         return canvases.swapaxes(0, 1)
 
@@ -105,6 +105,11 @@ class SlidingWindows(Windows):
 
     def cover(self, values: Floats) -> Floats:
         return _along_both_axes(self._inside.T, values)
+
+
+def _fast_length(least: int) -> int:
+    """The next with no prime factor above 5. SciPy has this, but takes long to import."""
+    return next(length for length in itertools.count(least) if 30**10 % length == 0)
 
 
 def _along_both_axes(matrix: Floats, values: Floats) -> Floats:

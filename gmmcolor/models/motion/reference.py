@@ -1,28 +1,65 @@
-"""Thumbnails place an image to within one of their pixels; its own detail does the rest."""
+"""Thumbnails place a photo to within one of their pixels; its own detail does the rest."""
+
+import math
 
 import numpy as np
 from PIL import Image
 
-from gmmcolor.arrays import Floats
-from gmmcolor.models.motion.translation import find_shift, working_image, working_scale
+from gmmcolor.arrays import Array, Floats
+from gmmcolor.models.motion.registration import MARGIN, PATCH, Template, pyramid_of
+from gmmcolor.models.similarity import Similarity
 
-LEAST_MATCH = 0.3  # below this, full-size detail disagrees, and the thumbnail's shift stands
+WORKING_PIXELS = 200_000
+LEAST_AGREEMENT = 0.4  # if a tenth of the detail does not reach this, the thumbnail's word stands
 
 
 class Reference:
-    """A cluster's most typical image, and its shift from the cluster's position."""
+    """A cluster's most typical image, and how it sits on the cluster's picture.
 
-    def __init__(self, image: Image.Image, shift: Floats) -> None:
-        self.size, self._shift, self._gray = image.size, shift, working_image(image)
+    The shift is refined; with `turns` and `zooms`, so are angle and scale.
+    Thumbnails have this `side`.
+    """
 
-    def refine(self, image: Image.Image, shift: Floats, side: int) -> Floats:
-        """A better shift than that of a thumbnail with this `side`, in the image's own pixels."""
-        if max(image.size) <= side:
-            return shift
-        stretch = np.divide(self.size, image.size)
-        to_working, origin = stretch / working_scale(*self.size), self._shift / stretch
-        if image.size != self.size:
-            image = image.resize(self.size, Image.Resampling.BICUBIC)
-        within = 1.5 * max(self._gray.shape) / side
-        found = find_shift(working_image(image), self._gray, (shift - origin) * to_working, within)
-        return np.rint(origin) + found.shift / to_working if found.match > LEAST_MATCH else shift
+    def __init__(
+        self, image: Image.Image, place: Similarity, side: int, turns: bool, zooms: bool
+    ) -> None:
+        self.size, self._place, self._side = image.size, place, side
+        self._reduction = math.ceil(math.sqrt(image.width * image.height / WORKING_PIXELS))
+        self._template = None
+        if max(image.size) > side and min(image.size) >= (PATCH + 3 * MARGIN) * self._reduction:
+            self._template = Template(self._pyramid(image), _sample, turns, zooms)
+
+    def refine(self, image: Image.Image, place: Similarity) -> Similarity:
+        """A better place for an image of the reference's size."""
+        if self._template is None:
+            return place
+        guess = (place @ self._place.inverse).enlarged(1 / self._reduction)
+        found = self._template.register(self._pyramid(image), guess)
+        better = found.motion.enlarged(self._reduction) @ self._place
+        is_near = (place.inverse @ better).travel(self.size) < 4 * max(self.size) / self._side
+        return better if is_near and found.agreement(0.1) > LEAST_AGREEMENT else place
+
+    def _pyramid(self, image: Image.Image) -> list[Floats]:
+        spare_width, spare_height = (length % self._reduction for length in image.size)
+        left, top = spare_width // 2, spare_height // 2
+        box = (left, top, left + image.width - spare_width, top + image.height - spare_height)
+        small = image.reduce(self._reduction, box) if self._reduction > 1 else image
+        gray = np.array(small.convert("L", (1 / 3, 1 / 3, 1 / 3, 0)), np.float32)  # least noisy
+        return pyramid_of(_blurred(gray, 2), _halve, 4 * self._side**2)
+
+
+def _blurred(picture: Floats, times: int) -> Floats:
+    """In place, by a binomial filter. Twice gives a standard deviation of 1."""
+    for view in (picture, picture.T) * times:
+        view[1:-1] = (view[:-2] + view[2:]) * 0.25 + view[1:-1] * 0.5
+    return picture
+
+
+def _halve(picture: Floats) -> Floats:
+    return _blurred(np.array(Image.fromarray(picture).reduce(2)), 1)
+
+
+def _sample(picture: Floats, points: Array) -> Floats:
+    from scipy.ndimage import map_coordinates
+
+    return map_coordinates(picture, [points.imag, points.real], order=1, mode="nearest")

@@ -1,100 +1,146 @@
-"""Follow the camera from frame to frame, and decide where it should have pointed."""
+"""Follow the camera's shift, roll and zoom from frame to frame."""
 
 import numpy as np
 
-from gmmcolor.arrays import Floats
-from gmmcolor.models.motion.translation import find_shift, overlap, sample
+from gmmcolor.arrays import Bytes, Floats
+from gmmcolor.models.motion.registration import Match, Template, pyramid_of
+from gmmcolor.models.motion.warping import pull, pull_onto, sample
+from gmmcolor.models.similarity import Similarity, middle
+from gmmcolor.opencv import cv2
 
+COARSEST_PIXELS = 9_000
+REACH = 0.35  # of the frame: the largest shift searched
+JOLTS = (-5, 5, -10, 10)  # degrees of roll that are tried when a firm hold is lost
 MEMORY = 20  # frames in the reference's running mean
-WANDER = 0.15  # of the frame; past this, the reference is moved along with the camera
-LEAST_MATCH = 0.2
-LEAST_SUPPORT = 0.06
-FADE = 0.1  # a change of brightness and contrast by more than this is followed at once
+REFRESH = 6  # frames between new templates, each of which costs as much as tracking a frame
+WANDER = 0.15  # of the frame's diagonal; past this, the reference is moved along with the camera
+# The agreement that a third of the frame must reach. A lone object has none.
+LEAST_SUPPORT, FIRM_SUPPORT = 0.45, 0.8
+STILL_SHARE = 0.2  # if so much of the frame has not moved, the rest is leaves or traffic
 BAR_LEVEL = 20  # rows and columns at the edge that stay below this are black bars
-SMOOTHING_SECONDS = 0.5
-LEAST_PAN = 0.03  # of the frame
 
 
 class Tracker:
-    """Matches each working image to a running mean of the earlier ones, aligned.
+    """Matches each small gray frame to a running mean of the earlier ones, aligned.
 
-    Unlike a chain of frame-to-frame shifts, that does not drift, and moving things fade from it.
+    Unlike a chain of frame-to-frame moves, that does not drift, and moving things fade from it.
+    The camera counts as still until it has moved by `still_within` pixels.
     """
 
-    def __init__(self, first: Floats) -> None:
-        self._inside = _inside_bars(first)
-        self._reference = first[self._inside].copy()
-        self._counts = np.ones_like(self._reference)
-        self._anchor: Floats = np.zeros(2)
-        self._last: Floats = np.zeros(2)
+    def __init__(self, first: Bytes, still_within: float) -> None:
+        self._inside, self._still_within = _inside_bars(first), still_within
+        self._anchor = self._last = Similarity()  # from the first frame, and from the reference
+        self._support, self._pace, self._frames = FIRM_SUPPORT, 0.0, 0
+        self._restart(self._smoothed(first))
 
-    def recognizes(self, image: Floats) -> bool:
-        return find_shift(image[self._inside], self._reference, self._last).match > 2 * LEAST_MATCH
+    def recognizes(self, gray: Bytes) -> bool:
+        return self._find(_pyramid(self._smoothed(gray)), 0).agreement(1 / 2) > LEAST_SUPPORT
 
-    def follow(self, image: Floats) -> Floats:
-        """This frame's shift from the first, in working pixels."""
-        image = image[self._inside]
-        self._follow_fade(image)
-        shift, _, support = find_shift(image, self._reference, self._last)
-        if support < LEAST_SUPPORT:  # nothing to hold on to, or only a thing that may be moving
-            shift = self._last
-            self._counts /= 2
-        if (np.abs(shift) > WANDER * np.array(image.shape[::-1])).any():
-            shift = self._move_reference(image, shift)
-        region = overlap(image.shape, shift, 1)
-        counts = self._counts[region]
-        np.minimum(counts + 1, MEMORY, out=counts)
-        self._reference[region] += (sample(image, region, shift) - self._reference[region]) / counts
-        self._last = shift
-        return self._anchor + shift
+    def follow(self, gray: Bytes) -> Similarity:
+        """This frame's motion from the first."""
+        image = self._smoothed(gray)
+        self._frames += 1
+        if not self._is_still(image):
+            before = self._last
+            self._locate(image)
+            self._pace = (before.inverse @ self._last).travel(image.shape)
+        elif self._frames % REFRESH == 0:
+            self._learn(image, refresh=self._frames % (3 * REFRESH) == 0)
+        return self._last @ self._anchor
 
-    def _follow_fade(self, image: Floats) -> None:
-        now, before = image[::4, ::4], self._reference[::4, ::4]
-        gain = (now.mean() + 1) / (before.mean() + 1)
+    def _is_still(self, image: Floats) -> bool:
+        if self._pace > 10 * self._still_within and self._frames % REFRESH:
+            return False  # not worth asking
+        patches = self._template.patches(0)
+        if patches.share_in_place(image, self._last, self._still_within) < STILL_SHARE:
+            return False
+        self._pace = 0
+        return True
+
+    def _locate(self, image: Floats) -> None:
+        pyramid = _pyramid(image)
+        found = self._find(pyramid, 0)
+        if self._support >= FIRM_SUPPORT > found.agreement(1 / 3) + 0.15:
+            others = (self._find(pyramid, roll) for roll in JOLTS)
+            found = max(found, *others, key=lambda match: round(match.agreement(1 / 3), 1))
+        self._support = found.agreement(1 / 3)
+        if self._support > LEAST_SUPPORT and 0.7 < (self._last.inverse @ found.motion).scale < 1.4:
+            self._last = found.motion
+        else:  # nothing to hold on to, or only a thing that may be moving
+            self._count //= 2
+        if self._last.travel(image.shape) > WANDER * 2 * abs(middle(image.shape)):
+            moved = pull_onto(image.copy(), self._reference, self._last.inverse)
+            self._anchor, self._last = self._last @ self._anchor, Similarity()
+            self._restart(moved, self._count // 2)
+        is_due = self._count < 4 or self._frames % REFRESH == 0
+        self._learn(image, refresh=is_due or self._support < (LEAST_SUPPORT + FIRM_SUPPORT) / 2)
+
+    def _find(self, pyramid: list[Floats], roll: float) -> Match:
+        reduction = 2 ** (len(pyramid) - 1)
+        expected = (Similarity.of(roll) @ self._last).enlarged(1 / reduction)
+        upright = Similarity(expected.linear)
+        shift = _search(
+            pull(pyramid[-1], upright), self._template.pyramid[-1], upright.inverse(expected.shift)
+        )
+        return self._template.register(pyramid, upright @ Similarity(shift=shift * reduction))
+
+    def _learn(self, image: Floats, refresh: bool) -> None:
+        gain = (cv2.mean(image)[0] + 1) / (cv2.mean(self._reference)[0] + 1)
         if gain > 2:  # the reference was too dark to be of use
-            self._reference[:], self._counts[:] = image, 1
-        elif abs(gain - 1) > FADE > abs((now.std() + 1) / (before.std() + 1) / gain - 1):
             self._reference *= gain
-            self._counts /= 2
+            self._count, refresh = 0, True
+        self._count = min(self._count + 1, MEMORY)
+        aligned = pull_onto(self._reference.copy(), image, self._last)
+        cv2.accumulateWeighted(aligned, self._reference, 1 / self._count)
+        if refresh:
+            self._restart(self._reference, self._count)
 
-    def _move_reference(self, image: Floats, shift: Floats) -> Floats:
-        whole = np.rint(shift)
-        old, new = overlap(image.shape, whole), overlap(image.shape, -whole)
-        reference, counts = image.copy(), np.zeros_like(image)
-        reference[new], counts[new] = self._reference[old], self._counts[old]
-        self._reference, self._counts = reference, counts
-        self._anchor = self._anchor + whole
-        return shift - whole
+    def _restart(self, reference: Floats, count: int = 1) -> None:
+        self._reference, self._count = reference, count
+        self._template = Template(_pyramid(reference.copy()), sample)
+
+    def _smoothed(self, gray: Bytes) -> Floats:
+        return cv2.GaussianBlur(gray[self._inside].astype(np.float32), (5, 5), 0)
 
 
-def _inside_bars(image: Floats) -> tuple[slice, ...]:
+def _pyramid(image: Floats) -> list[Floats]:
+    return pyramid_of(image, _halve, COARSEST_PIXELS)
+
+
+def _halve(image: Floats) -> Floats:
+    half = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
+    return cv2.GaussianBlur(half, (3, 3), 0)
+
+
+def _search(image: Floats, reference: Floats, expected: complex) -> complex:
+    """Whole pixels. Detail is clipped, so the larger area wins, not the stronger contrast."""
+    height, width = image.shape
+    down, across = (np.arange(-int(REACH * n), int(REACH * n) + 1) for n in image.shape)
+    shape = [cv2.getOptimalDFTSize(n + int(REACH * n)) for n in image.shape]
+    spectra, energy = [], 1.0
+    for picture in (image, reference):
+        detail, padded = picture - cv2.blur(picture, (7, 7)), np.zeros(shape, np.float32)
+        detail /= cv2.norm(detail, cv2.NORM_L1) / detail.size + 0.2
+        padded[:height, :width] = np.maximum(np.minimum(detail, 1), -1)
+        energy *= cv2.norm(padded) / detail.size**0.5
+        spectra.append(cv2.dft(padded))
+    sums = cv2.idft(cv2.mulSpectrums(*spectra, 0, conjB=True), flags=cv2.DFT_SCALE)
+    areas = np.outer(height - np.abs(down), width - np.abs(across))
+    matches = sums[down][:, across] / (areas * (energy + 1e-6))
+    # Among equal matches, as along a straight edge, the expected shift wins.
+    distances = np.sqrt((across - expected.real) ** 2 + (down[:, None] - expected.imag) ** 2)
+    row, column = divmod((matches - 0.15 * distances / max(height, width)).argmax(), len(across))
+    return complex(across[column], down[row])
+
+
+def _inside_bars(gray: Bytes) -> tuple[slice, ...]:
     """Black bars stay put when the camera moves, so they must not take part in the match."""
     spans = []
     for axis in (1, 0):
-        lit = np.flatnonzero(image.max(axis=axis) > BAR_LEVEL)
-        length = image.shape[1 - axis]
+        lit = np.flatnonzero(gray.max(axis=axis) > BAR_LEVEL)
+        length = gray.shape[1 - axis]
         barred = (
-            len(lit) > max(length // 4, 24) and lit[0] > 0 and abs(length - lit[-1] - lit[0]) < 5
+            len(lit) > max(length // 4, 32) and lit[0] > 0 and abs(length - lit[-1] - lit[0]) < 5
         )
-        spans.append(slice(lit[0] + 4, lit[-1] - 3) if barred else slice(None))
+        spans.append(slice(lit[0] + 4, length - lit[0] - 4) if barred else slice(None))
     return tuple(spans)
-
-
-def intended_path(shifts: Floats, size: tuple[int, int], fps: float) -> Floats:
-    """The deliberate part of one shot's shifts (T, 2): a smooth pan, or a fixed point."""
-    from scipy.linalg import solveh_banded
-
-    fixed = np.broadcast_to(np.median(shifts, axis=0), shifts.shape)
-    if len(shifts) < 5:
-        return fixed
-    # Whittaker's smoother charges for acceleration, so a steady pan passes to its very ends.
-    stiffness = (SMOOTHING_SECONDS * fps) ** 4
-    ones = np.ones(len(shifts) - 2)
-    bands = stiffness * np.array(
-        [np.convolve(ones, k) for k in ([1, 4, 1], [-2, -2, 0], [1, 0, 0])]
-    )
-    bands[0] += 1
-    smooth = solveh_banded(bands, shifts, lower=True)
-    shake = (shifts - smooth).std(axis=0)
-    least = np.maximum(2.5 * shake, np.minimum(LEAST_PAN * np.array(size), 8 * shake))
-    return np.where(np.ptp(smooth, axis=0) > least, smooth, fixed)

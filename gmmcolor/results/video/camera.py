@@ -1,60 +1,114 @@
 """A clip's shots and scenes, and where each frame sits in its scene."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
-from PIL import Image
 
-from gmmcolor.arrays import Bytes, Floats
-from gmmcolor.files.table import Table
+from gmmcolor.arrays import Bytes, Ints
+from gmmcolor.files.table import Column, Table
+from gmmcolor.images.frame import Frame, Size
 from gmmcolor.inputs.clip import Clip
-from gmmcolor.models.motion.scenes import SIDE, find_scenes
+from gmmcolor.models.motion.cuts import SIDE
+from gmmcolor.models.motion.path import from_median
+from gmmcolor.models.motion.scenes import find_scenes
 from gmmcolor.models.motion.tracking import Tracker
-from gmmcolor.models.motion.translation import working_image, working_scale
+from gmmcolor.models.similarity import Similarity
 from gmmcolor.runtime.run import Run
+
+TRACKED_PIXELS = 140_000  # larger frames are halved until they are under this
+LEAST_TRACKED_SIDE = 16
+KEPT_BYTES = 40 << 20  # of small gray frames; a longer clip is read again to track it
+STILL_WITHIN = 0.02  # pixels of those frames
 
 
 class Camera:
-    """Finds the scenes at once. Shifts are filled in as `track` goes through the frames.
+    """Finds the scenes at once, and each frame's motion as `track` goes through the shots.
 
     Frames of one view share a reference. A scene that returns keeps its view, if it is
-    recognized.
+    recognized. Motions are in units of a pixel's height.
     """
 
     def __init__(self, run: Run, clip: Clip) -> None:
-        self._clip = clip
-        thumbnails = np.array([small for _, _, small in clip.frames("reading", _thumbnail)])
-        self.scenes = find_scenes(thumbnails, run.context)
-        self.shifts: Floats = np.zeros((len(thumbnails), 2))
-        self.views = np.zeros(len(thumbnails), np.intp)
+        self._clip, thumbnails = clip, []
+        self._grays: list[Bytes] = []
+        for _, _, (thumbnail, gray) in clip.frames("reading", _small_copies):
+            thumbnails.append(thumbnail)
+            if len(thumbnails) * gray.size <= KEPT_BYTES:
+                self._grays.append(gray)
+        self.scenes = find_scenes(np.array(thumbnails), run.context)
+        count = len(thumbnails)
+        self.motions = Similarity(np.ones(count, complex), np.zeros(count, complex))
+        self.views = np.zeros(count, np.intp)
+        self.needs_frames = len(self._grays) < count
 
-    def track(self) -> Iterator[tuple[int, Bytes]]:
-        """Each frame's place among the readable ones, and its pixels."""
-        shots, clusters = self.scenes.shots, self.scenes.clusters
+    def track(self) -> Iterator[Ints]:
+        """The frames of each shot, once their motions are known."""
+        grays = iter(self._grays)
+        if self.needs_frames:
+            self._grays.clear()
+            grays = (gray for _, _, gray in self._clip.frames("tracking", _tracked_gray))
         trackers: dict[int, tuple[Tracker, int]] = {}
-        for index, (_, pixels, gray) in enumerate(self._clip.frames("tracking", working_image)):
-            known = trackers.get(clusters[index])
-            returning = index > 0 and shots[index] != shots[index - 1]
-            if known is None or (returning and not known[0].recognizes(gray)):
-                known = trackers[clusters[index]] = Tracker(gray), shots[index]
-            self.shifts[index] = known[0].follow(gray) * working_scale(*pixels.shape[:2])
-            self.views[index] = known[1]
-            yield index, pixels
+        for shot, span in enumerate(self.scenes.spans):
+            scene = self.scenes.clusters[span[0]]
+            for index, gray in zip(span, grays, strict=False):
+                known = trackers.get(scene)
+                if known is None or (index == span[0] and not known[0].recognizes(gray)):
+                    known = trackers[scene] = Tracker(gray, STILL_WITHIN), shot
+                motion = at_full_size(known[0].follow(gray), gray, self._clip)
+                self.motions.linear[index], self.motions.shift[index] = motion.linear, motion.shift
+                self.views[index] = known[1]
+            yield span
+
+    def track_all(self) -> None:
+        for _ in self.track():
+            pass
 
     def table(self) -> Table:
-        centered = self.shifts.copy()
-        for view in np.unique(self.views):
-            centered[self.views == view] -= np.median(self.shifts[self.views == view], axis=0)
-        table = shift_table(self._clip, centered)
-        table.columns |= {"shot": self.scenes.shots, "cluster": self.scenes.clusters}
-        return table
+        more = {"shot": self.scenes.shots, "cluster": self.scenes.clusters}
+        return frame_table(self._clip, self.motions, self.views, more)
 
 
-def shift_table(clip: Clip, shifts: Floats) -> Table:
-    dx, dy = shifts.round(3).T + 0.0  # no -0.0
-    return Table({"frame": np.array(clip.numbers), "dx": dx, "dy": dy})
+def frame_table(
+    clip: Clip, motions: Similarity, views: Iterable[int], more: dict[str, Column]
+) -> Table:
+    """frames.csv. Each motion is measured from the median of its view."""
+    linear, shift, owners = motions.linear.copy(), motions.shift.copy(), np.array(views)
+    order = np.argsort(owners, kind="stable")
+    for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
+        centered = from_median(motions[own])
+        linear[own], shift[own] = centered.linear, centered.shift
+    centered = Similarity(linear, shift)
+    return Table(
+        {
+            "frame": np.array(clip.numbers),
+            "dx": (shift.real / clip.pixel_aspect).round(3) + 0.0,  # no -0.0
+            "dy": shift.imag.round(3) + 0.0,
+            **more,
+            "angle": centered.angle.round(4) + 0.0,
+            "scale": centered.scale.round(6),
+            "time": clip.times.round(6),
+        }
+    )
 
 
-def _thumbnail(pixels: Bytes) -> Bytes:
-    image = Image.fromarray(pixels)
-    return np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BILINEAR, reducing_gap=2))
+def reduced_size(frame: Frame, reduction: float) -> Size:
+    """With square pixels, in which a roll is a rotation."""
+    height, width = frame.shape
+    across, down = (round(n / reduction) for n in (width * frame.pixel_aspect, height))
+    return max(across, LEAST_TRACKED_SIDE), max(down, LEAST_TRACKED_SIDE)
+
+
+def at_full_size(motion: Similarity, small: Bytes, clip: Clip) -> Similarity:
+    height, width = clip.shape
+    return motion.enlarged(width * clip.pixel_aspect / small.shape[1], height / small.shape[0])
+
+
+def _tracked_gray(frame: Frame) -> Bytes:
+    reduction = 1
+    while np.prod(frame.shape) * frame.pixel_aspect > TRACKED_PIXELS * reduction**2:
+        reduction *= 2
+    return frame.gray(reduced_size(frame, reduction))
+
+
+def _small_copies(frame: Frame) -> tuple[Bytes, Bytes]:
+    return frame.rgb((SIDE, SIDE)), _tracked_gray(frame)

@@ -1,28 +1,36 @@
 """`stabilize` and `denoise`: a new version of every frame."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 
-from gmmcolor.arrays import Bytes
+from gmmcolor.arrays import Bytes, Ints
 from gmmcolor.files.table import Result, Table
 from gmmcolor.files.table_writing import table_format
-from gmmcolor.images.video import require_video_output, write_video
-from gmmcolor.inputs.clip import Clip, ClipArgument
-from gmmcolor.models.motion.denoising import denoise_frames
-from gmmcolor.models.motion.resampling import translate
-from gmmcolor.models.motion.tracking import intended_path
-from gmmcolor.parallel import ordered_map
+from gmmcolor.images.frame import Frame
+from gmmcolor.images.video import load_av
+from gmmcolor.images.video_writing import write_video
+from gmmcolor.inputs.clip import Clip, ClipArgument, Prepared
+from gmmcolor.models.motion.denoising import Average
+from gmmcolor.models.motion.path import corrections
+from gmmcolor.models.motion.warping import pull
+from gmmcolor.models.similarity import Similarity
+from gmmcolor.parallel import ordered_map, usable_cpus
 from gmmcolor.results.video.camera import Camera
-from gmmcolor.results.video.saving import Frames, save_frames
+from gmmcolor.results.video.saving import save_frames
 from gmmcolor.runtime.run import Run, table_files
 from gmmcolor.settings import PathName, RunOptions, require
 
+T = TypeVar("T")
+Finish = Callable[[Frame], T]  # makes a new frame ready to be saved
+
 CHUNK_FRAMES = 64  # averaged together at most
-CHUNK_BYTES = 200 << 20
+CHUNK_BYTES = 160 << 20
 LEAST_CHUNK_FRAMES = 8
-CHUNK_TRAVEL = 0.5  # of the frame; a faster pan ends the chunk early
+CHUNK_TRAVEL = 0.6  # of the frame's shorter side; a faster pan ends the chunk early
 
 
 @dataclass(eq=False)
@@ -33,7 +41,7 @@ class Restored(Result):
 
 def restore(
     command: str,
-    make_frames: Callable[[Run, Clip, Camera], Frames],
+    make_frames: Callable[[Run, Clip, Camera, Finish[Any]], Iterator[tuple[int, Any]]],
     given: ClipArgument,
     output: PathName | None,
     video: bool,
@@ -46,16 +54,19 @@ def restore(
     require(not named_mp4, "-o takes a folder; with --video, the clip is video.mp4 inside it")
     if video:
         require(output is not None, "video=True needs output=")
-        require_video_output()
+        load_av("--video")
     with Run(options) as run:
         clip = Clip(run, given, fps)
         patterns = ["video.mp4" if video else "frames/*.png", *table_files(form, "frames")]
         folder = run.output(output, f"video-{command}", patterns)
         camera, images = Camera(run, clip), []
-        frames = make_frames(run, clip, camera)
         if folder and video:
-            write_video(folder.path("video.mp4"), frames, clip.fps, clip.pixel_aspect)
+            frames = make_frames(run, clip, camera, Frame.for_encoding)
+            timed = ((clip.time_of(number), frame) for number, frame in frames)
+            cpus = usable_cpus()  # not --jobs, which must not change the bytes
+            write_video(folder.path("video.mp4"), timed, clip.fps, clip.tick, cpus, clip.sound())
         else:
+            frames = make_frames(run, clip, camera, Frame.rgb)
             images = save_frames(run, folder, "frames", frames)
         result = Restored(camera.table(), images)
         if folder:
@@ -63,44 +74,62 @@ def restore(
         return run.finish(result)
 
 
-def stabilized(run: Run, clip: Clip, camera: Camera) -> Frames:
-    for _ in camera.track():
-        pass
-    shots = (camera.shifts[span] for span in camera.scenes.spans)
-    paths = [intended_path(shifts, clip.shape[::-1], float(clip.fps)) for shifts in shots]
-    corrections = dict(zip(clip.numbers, np.concatenate(paths) - camera.shifts, strict=True))
+def stabilized(run: Run, clip: Clip, camera: Camera, finish: Finish[T]) -> Iterator[tuple[int, T]]:
+    def steady(span: Ints) -> list[Similarity]:
+        moves = corrections(camera.motions[span], clip.shape, float(clip.fps))
+        return [moves[index] for index in range(len(span))]
 
-    def corrected(frame: tuple[int, Bytes, None]) -> tuple[int, Bytes]:
-        return frame[0], translate(frame[1], corrections[frame[0]])
+    def correct(item: tuple[Prepared[None], Similarity]) -> tuple[int, T]:
+        (number, frame, _), move = item
+        # Chroma has little detail to lose.
+        return number, finish(
+            frame.changed(lambda plane, pitch: pull(plane, move, None, pitch, pitch[1] == 1))
+        )
 
-    return ordered_map(run.threads, corrected, clip.frames("writing", lambda _: None), 2 * run.jobs)
-
-
-def denoised(run: Run, clip: Clip, camera: Camera) -> Frames:
-    for chunk in _chunks(camera, camera.track(), clip.shape):
-        for view in np.unique(camera.views[list(chunk)]):
-            own = [index for index in chunk if camera.views[index] == view]
-            cleaned = denoise_frames([chunk[i] for i in own], camera.shifts[own], run.map)
-            chunk.update(zip(own, cleaned, strict=True))
-        yield from ((clip.numbers[index], pixels) for index, pixels in chunk.items())
+    # Later shots are tracked while earlier ones are written, unless that takes a pass of its own.
+    shots = list(camera.track()) if camera.needs_frames else camera.track()
+    moves = chain.from_iterable(ordered_map(run.threads, steady, shots, len(camera.scenes.spans)))
+    frames = zip(clip.frames("writing", lambda _: None), moves, strict=True)
+    return ordered_map(run.threads, correct, frames, 2 * run.jobs)
 
 
-def _chunks(
-    camera: Camera, frames: Iterable[tuple[int, Bytes]], shape: tuple[int, ...]
-) -> Iterator[dict[int, Bytes]]:
+def denoised(run: Run, clip: Clip, camera: Camera, finish: Finish[T]) -> Iterator[tuple[int, T]]:
+    def clean(item: tuple[int, Frame, Average]) -> tuple[int, T]:
+        index, frame, average = item
+        planes = average.restore(frame.planes, camera.motions[index])
+        return clip.numbers[index], finish(replace(frame, planes=planes))
+
+    def with_averages() -> Iterator[tuple[int, Frame, Average]]:
+        frames = (frame for _, frame, _ in clip.frames("writing", lambda _: None))
+        for chunk in _chunks(camera, frames):
+            averages = {}
+            for view in np.unique(camera.views[list(chunk)]):
+                own = [index for index in chunk if camera.views[index] == view]
+                planes, pitches = [chunk[index].planes for index in own], chunk[own[0]].pitches
+                averages[view] = Average(planes, pitches, camera.motions[own], run.map)
+            del planes
+            for index in list(chunk):
+                yield index, chunk.pop(index), averages[camera.views[index]]
+
+    camera.track_all()
+    return ordered_map(run.threads, clean, with_averages(), 2 * run.jobs)
+
+
+def _chunks(camera: Camera, frames: Iterator[Frame]) -> Iterator[dict[int, Frame]]:
     """Runs of frames that fit in memory: whole shots, or equal parts of a long one."""
-    most = int(np.clip(CHUNK_BYTES // (3 * shape[0] * shape[1]), LEAST_CHUNK_FRAMES, CHUNK_FRAMES))
-    spans = camera.scenes.spans
+    first = next(frames)
+    fitting = CHUNK_BYTES // sum(plane.nbytes for plane in first.planes)
+    most, spans = int(np.clip(fitting, LEAST_CHUNK_FRAMES, CHUNK_FRAMES)), camera.scenes.spans
     parts = (part for span in spans for part in np.array_split(span, -(-len(span) // most)))
     lengths = {part[0]: len(part) for part in parts}
-    chunk: dict[int, Bytes] = {}
+    chunk: dict[int, Frame] = {}
     starts: dict[int, int] = {}  # each view's first frame in the chunk
-    for index, pixels in frames:
-        travel = camera.shifts[index] - camera.shifts[starts.get(camera.views[index], index)]
-        too_far = (np.abs(travel) > CHUNK_TRAVEL * np.array(shape[::-1])).any()
-        if too_far or len(chunk) + lengths.get(index, 0) > most:
+    for index, frame in enumerate(chain([first], frames)):
+        start = camera.motions[starts.get(camera.views[index], index)]
+        travel = (camera.motions[index] @ start.inverse).travel(frame.shape)
+        if travel > CHUNK_TRAVEL * min(frame.shape) or len(chunk) + lengths.get(index, 0) > most:
             yield chunk
             chunk, starts = {}, {}
-        chunk[index] = pixels
+        chunk[index] = frame
         starts.setdefault(camera.views[index], index)
     yield chunk

@@ -2,56 +2,64 @@
 
 import math
 
-import numpy as np
 from PIL import Image
 
-from gmmcolor.arrays import Bytes, Floats
+from gmmcolor.arrays import Bytes
+from gmmcolor.images.frame import Frame, resized
+from gmmcolor.inputs.clip import Clip
 from gmmcolor.models.motion.tracking import Tracker
-from gmmcolor.models.motion.translation import working_image, working_scale
 from gmmcolor.models.motion.wsl import Background, Cleaner
+from gmmcolor.models.similarity import Similarity
+from gmmcolor.opencv import cv2
+from gmmcolor.results.video.camera import at_full_size, reduced_size
 
 MODEL_PIXELS = 40_000  # larger frames are reduced by a whole factor, and their masks enlarged
 NEW_SCENE = 0.85  # when this share of a frame is strange, it is the scene that has changed
+STILL_WITHIN = 0.12  # pixels of the reduced frame
 
 
 class Watcher:
     """Follows the camera, and feeds each steadied frame to the background model."""
 
-    def __init__(self, keeps_picture: bool) -> None:
-        self.shifts: list[list[Floats]] = []  # for each scene
-        self._keeps_picture = keeps_picture
+    def __init__(self, clip: Clip, keeps_picture: bool) -> None:
+        self.motions: list[Similarity] = []
+        self.scenes: list[int] = []  # for each frame, the frame at which its scene began
+        self._clip, self._keeps_picture = clip, keeps_picture
         self._age = 0  # frames since the scene began
 
-    def mask(self, pixels: Bytes, small: Bytes, gray: Floats) -> Bytes:
-        height, width = pixels.shape[:2]
-        scale = _scale(pixels)
+    def votes(self, frame: Frame, small: Bytes, gray: Bytes) -> Bytes:
+        """At the reduced size."""
+        reduction = _reduction(frame)
         if not self._age:
-            self.shifts.append([])
-            self._tracker, self._model = Tracker(gray), Background(*small.shape[:2])
-            self._cleaner = Cleaner()
-            wants_own = self._keeps_picture and scale > 1
-            self._full_size = Background(height, width) if wants_own else self._model
-        shift = self._tracker.follow(gray) * working_scale(*small.shape[:2])
-        self.shifts[-1].append(shift * scale)
-        votes = self._cleaner.votes(self._model.update(small, shift))
-        if self._full_size is not self._model and self._age % scale == 0:
-            self._full_size.update(pixels, shift * scale)
-        self._age = 0 if (votes > 0.5).mean() > NEW_SCENE else self._age + 1
-        if scale > 1:
-            box = (0, 0, width / scale, height / scale)
-            large = Image.fromarray(votes).resize((width, height), Image.Resampling.BILINEAR, box)
-            votes = np.asarray(large)
-        return (votes > 0.5) * np.uint8(255)
+            self._tracker, self._model = Tracker(gray, STILL_WITHIN), Background(*gray.shape)
+            self._cleaner, self._full_size = Cleaner(), self._model
+            if self._keeps_picture and reduction > 1:
+                self._full_size = Background(*reduced_size(frame, 1)[::-1])
+        motion = self._tracker.follow(gray)
+        self.scenes.append(len(self.motions) - self._age)
+        self.motions.append(at_full_size(motion, gray, self._clip))
+        votes = self._cleaner.votes(self._model.update(small, motion))
+        if self._full_size is not self._model and self._age % reduction == 0:
+            self._full_size.update(frame.rgb(reduced_size(frame, 1)), self.motions[-1])
+        is_new = cv2.countNonZero(votes & 128) > NEW_SCENE * votes.size
+        self._age = 0 if is_new else self._age + 1
+        return votes
+
+    def mask(self, votes: Bytes) -> Bytes:
+        height, width = self._clip.shape
+        return cv2.compare(resized(votes, (width, height)), 127, cv2.CMP_GT)
 
     def picture(self) -> Image.Image:
-        return Image.fromarray(self._full_size.picture())
+        height, width = self._clip.shape
+        return Image.fromarray(resized(self._full_size.picture(), (width, height)))
 
 
-def _scale(pixels: Bytes) -> int:
-    return math.ceil(math.sqrt(pixels.shape[0] * pixels.shape[1] / MODEL_PIXELS))
+def _reduction(frame: Frame) -> int:
+    return math.ceil(math.sqrt(math.prod(frame.shape) / MODEL_PIXELS))
 
 
-def reduced(pixels: Bytes) -> tuple[Bytes, Floats]:
-    scale = _scale(pixels)
-    small = pixels if scale == 1 else np.asarray(Image.fromarray(pixels).reduce(scale))
-    return small, working_image(small)
+def reduced(frame: Frame) -> tuple[Bytes, Bytes]:
+    """In color, and in gray."""
+    size = reduced_size(frame, _reduction(frame))
+    small = frame.rgb(size)
+    return small, Frame((small,)).gray(size)
