@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+from scipy.ndimage import map_coordinates
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
@@ -78,3 +79,11 @@ def chain_by_listing(log_likelihoods, steps, jump):
         for t, state in enumerate(path):
             posteriors[t][state] += chance
     return np.log(total), posteriors / total, jumps / total
+
+
+def warped_window(canvas, side, angle, scale, shift):
+    """A canvas (C, C, 3) turned counterclockwise, enlarged and moved, through SciPy."""
+    cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
+    y, x = np.indices((side, side)) - (side - 1) / 2 - np.reshape(shift[::-1], (2, 1, 1))
+    places = np.array([sin * x + cos * y, cos * x - sin * y]) / scale + (len(canvas) - 1) / 2
+    return np.dstack([map_coordinates(canvas[..., c], places, order=1) for c in range(3)])

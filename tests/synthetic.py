@@ -108,7 +108,7 @@ def psnr(frames, clean):
 
 
 def seen_at(scene, shape, angle=0.0, scale=1.0, shift=(0, 0)):
-    """The middle of a scene (H, W, 3), turned counterclockwise, enlarged, then moved right and down."""
+    """The middle of a scene, turned counterclockwise, enlarged, then moved right and down."""
     cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
     back = np.array([[cos, sin], [-sin, cos]]) / scale  # on (row, column)
     middle = (np.array(shape) - 1) / 2 + np.array(shift)[::-1]

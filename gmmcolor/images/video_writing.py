@@ -27,7 +27,7 @@ def write_video(
     cpus: int,
     sound_of: VideoFile | None = None,
 ) -> None:
-    """Frames come from `for_encoding`. Their times count `tick` seconds; `fps` is their mean rate."""
+    """Frames come from `for_encoding`. Their times are in ticks, and `fps` is their mean rate."""
     av = load_av("--video")
     first = next(frames)
     with ExitStack() as stack:

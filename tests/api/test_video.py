@@ -11,7 +11,16 @@ from PIL import Image
 
 import gmmcolor
 from gmmcolor.images.video import VideoFile
-from tests.synthetic import as_bytes, flat, jittered_clip, psnr, shift_errors
+from tests.synthetic import (
+    as_bytes,
+    flat,
+    jittered_clip,
+    psnr,
+    shake_left,
+    shaken_clip,
+    shift_errors,
+    waving_trees,
+)
 
 
 @pytest.fixture(scope="module")
@@ -19,9 +28,9 @@ def clip(photos):
     return jittered_clip([photos[0], photos[1], photos[0]], 0, each=30, fractional=True)
 
 
-def encode(path, frames, codec="libx264", container=None):
+def encode(path, frames, codec="libx264", container=None, options=None):
     with av.open(path, "w", options=container or {}) as file:
-        stream = file.add_stream(codec, 10)
+        stream = file.add_stream(codec, 10, options=options)
         settings = stream.codec_context
         settings.height, settings.width = frames[0].shape[:2]
         settings.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
@@ -192,3 +201,62 @@ def test_a_small_thing_is_found_where_the_scene_is_quiet(photos):
     mask = gmmcolor.video.foreground(frames).masks[35] > 0
     assert mask[200:212, 420:432].mean() > 0.7
     assert mask.sum() < 2 * 144
+
+
+def test_roll_and_zoom_are_measured_and_taken_out(photos):
+    frames, moves = shaken_clip(photos[0], 0, 24, (180, 240), roll=3, zoom=0.03)
+    result = gmmcolor.video.stabilize(frames)
+    assert np.ptp(result.frames["angle"] - moves[:, 0]) < 0.05
+    assert np.ptp(result.frames["scale"] / moves[:, 1]) < 0.001
+    assert shake_left(result.images)[0] < 0.1
+
+
+def test_a_rolling_pan_stays_a_pan(photos):
+    frames, _ = shaken_clip(photos[1], 1, 40, (120, 200), pan=1.2)
+    shake, speed = shake_left(gmmcolor.video.stabilize(frames).images)
+    assert shake < 0.2
+    assert speed == pytest.approx(-1.2, abs=0.1)
+
+
+def test_a_long_clip_is_read_again_for_the_same_result(clip, monkeypatch):
+    kept = gmmcolor.video.stabilize(clip[0][20:40])
+    monkeypatch.setattr("gmmcolor.results.video.camera.KEPT_BYTES", 100_000)
+    assert np.array_equal(gmmcolor.video.stabilize(clip[0][20:40], jobs=1).images, kept.images)
+
+
+@pytest.mark.parametrize("as_video", [False, True])
+def test_denoise_follows_roll_and_zoom(photos, as_video):
+    scene = (photos[0] * 0.7 + 38).astype(np.uint8)
+    noisy, clean = (shaken_clip(scene, 0, 20, (96, 128), noise=sd)[0] for sd in (0.05, 0))
+    source = before = noisy
+    if as_video:
+        source, before = encode("a.mp4", noisy, options={"qp": "5"}), decoded("a.mp4")
+        clean = decoded(encode("clean.mp4", clean, options={"qp": "0"}))
+    assert psnr(gmmcolor.video.denoise(source).images, clean) - psnr(before, clean) > 6
+
+
+def test_a_rolling_camera_is_not_foreground(photos):
+    frames, _ = shaken_clip(photos[1], 0, 45, (120, 160), roll=3, zoom=0.03)
+    for t, frame in enumerate(frames):
+        frame[50:80, 3 * t : 3 * t + 20] = (0, 0, 255)
+    found = np.array(gmmcolor.video.foreground(frames).masks[30:]) > 0
+    truth = (np.array(frames[30:]) == (0, 0, 255)).all(axis=3)
+    assert 2 * (found & truth).sum() / (found.sum() + truth.sum()) > 0.93
+
+
+def test_a_cloud_is_not_foreground_and_what_moves_under_it_is(photos):
+    scene, edge = photos[1][::3, ::3][:120, :160] / 255, np.arange(160)[:, None]
+    shades = [1 - 0.4 / (1 + np.exp((edge - 4 * (t - 40)) / 12)) for t in range(70)]
+    frames = [as_bytes(scene * shade) for shade in shades]
+    frames[-1][40:70, 20:50] = (20, 90, 20)
+    masks = np.array(gmmcolor.video.foreground(frames).masks) > 0
+    assert masks[:-1].mean(axis=(1, 2)).max() < 0.02
+    assert masks[-1, 40:70, 20:50].mean() > 0.9
+
+
+def test_waving_trees_are_neither_foreground_nor_the_camera(photos):
+    frames, truths = waving_trees(photos, 90)
+    result = gmmcolor.video.foreground(frames)
+    assert np.abs(result.frames["dx"]).max() < 0.3
+    found, truth = np.array(result.masks[30:]) > 0, np.array(truths[30:]) > 0
+    assert 2 * (found & truth).sum() / (found.sum() + truth.sum()) > 0.95

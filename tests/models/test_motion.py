@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
-from gmmcolor.models.motion.resampling import translate
-from gmmcolor.models.motion.translation import find_shift, working_image
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
 from gmmcolor.models.motion.chain import forward_backward, step_matrix
-from gmmcolor.models.motion.scenes import shifted_differences
-from gmmcolor.models.motion.tracking import intended_path
+from gmmcolor.models.motion.cuts import shifted_differences
+from gmmcolor.models.motion.path import corrections
+from gmmcolor.models.motion.tracking import Tracker
+from gmmcolor.models.motion.warping import pull
+from gmmcolor.models.similarity import Similarity
 from tests.oracles import chain_by_listing
+from tests.synthetic import seen_at
 
 
 @pytest.mark.parametrize(("frames", "classes", "span"), [(3, 2, 3), (4, 2, 2), (1, 2, 2)])
@@ -34,20 +36,21 @@ def test_the_chain_survives_scores_thousands_of_nats_apart():
 def test_whole_shifts_are_exact(right, down):
     pixels = np.random.default_rng(0).integers(256, size=(20, 24, 3), dtype=np.uint8)
     expected = ndimage.shift(pixels, (down, right, 0), order=0, mode="nearest")
-    assert np.array_equal(translate(pixels, np.array([right, down], float)), expected)
-
-
-@pytest.mark.parametrize("shift", [(0.4, -0.3), (-37.25, 21.6)])
-def test_fractional_shifts_are_made_and_found(photos, shift):
-    photo = photos[0][:400, :480]
-    moved = np.dstack(
-        [ndimage.shift(p / 1.0, shift[::-1], mode="nearest") for p in photo.T.swapaxes(1, 2)]
+    assert np.array_equal(
+        pull(pixels, Similarity(shift=-complex(right, down)), sharp=True), expected
     )
-    assert np.abs(translate(photo, np.array(shift)) - moved).mean() < 1
-    darker = (moved * 0.8).clip(0, 255).astype(np.uint8)
-    found, match, _ = find_shift(working_image(darker), working_image(photo), np.zeros(2))
-    assert np.allclose(found, shift, atol=0.03)
-    assert match > 0.7
+
+
+@pytest.mark.parametrize("move", [(0, 1, (0.4, -0.3)), (0, 1, (-37.25, 21.6)), (7, 1.06, (9, -4))])
+def test_similarities_are_made_and_found(photos, move):
+    first, moved = (seen_at(photos[0] / 1.0, (240, 320), *own) for own in ((), move))
+    motion = Similarity.of(*move[:2], complex(*move[2]))
+    made = pull(photos[0], motion.inverse, (240, 320), sharp=True)
+    assert np.abs(made - moved).mean() < 1
+    first, darker = (
+        x.mean(axis=2).clip(0, 255).round().astype(np.uint8) for x in (first, 0.8 * moved)
+    )
+    assert (motion.inverse @ Tracker(first, 0.02).follow(darker)).travel((240, 320)) < 0.06
 
 
 def test_shifted_differences_agree_with_a_loop():
@@ -58,11 +61,14 @@ def test_shifted_differences_agree_with_a_loop():
 
     lags = [(y, x) for y in range(-10, 11) for x in range(-10, 11)]
     least = min(np.square(part(one, y, x) - part(other, -y, -x)).mean() for y, x in lags)
-    assert shifted_differences(one[None], other[None])[0] == pytest.approx(least, rel=1e-4)
+    assert shifted_differences(one[None], other[None], 10)[0] == pytest.approx(least, rel=1e-4)
 
 
-def test_a_pan_is_kept_and_shake_is_not():
-    pan = np.column_stack([2.0 * np.arange(80), np.zeros(80)])
-    path = intended_path(pan + np.random.default_rng(0).normal(0, 3, pan.shape), (320, 240), 25)
-    assert np.abs(path[:, 0] - pan[:, 0]).max() < 2
-    assert np.ptp(path[:, 1]) == 0
+@pytest.mark.parametrize("pan", [2.0 * np.arange(150), 150 * np.sin(np.arange(150) / 50)])
+def test_a_pan_is_kept_and_shake_is_not(pan):
+    roll, right, down = np.random.default_rng(0).normal(0, [[1], [3], [3]], (3, 150))
+    motions = Similarity.of(roll, 1, right + 1j * down) @ Similarity(shift=pan)
+    path = corrections(motions, (240, 320), 25).inverse @ motions
+    assert np.ptp(path.shift.real - pan) < 8
+    assert np.abs(np.diff(path.shift.real - pan)).max() < 0.5
+    assert np.ptp(path.angle) < 1e-9

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import reduce
-from operator import add
 
 import numpy as np
 
@@ -14,7 +12,6 @@ from gmmcolor.models.density import Candidate, FitSummary, summarize
 from gmmcolor.models.layout.geometry import Geometry
 from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.models.layout.problem import LayoutProblem, frame_problem
-from gmmcolor.models.layout.steps import regress
 from gmmcolor.models.layout.twins import has_twins
 from gmmcolor.models.scale import Scale
 from gmmcolor.settings import ClusterCounts, ModelOptions
@@ -170,8 +167,5 @@ def _held_out_scores(problem: LayoutProblem, mixture: LayoutMixture) -> Iterator
     count = min(FOLDS, len(problem.rows))
     step = count * (len(problem.rows) // (FOLDS * START_ROWS) + 1)  # a large set needs only a part
     folds = [slice(fold, None, step) for fold in range(count)]
-    sums = [problem.subset(fold).sums([mixture])[0] for fold in folds]
-    for index, fold in enumerate(folds):
-        others = sums[:index] + sums[index + 1 :] or sums
-        trained = regress(mixture, reduce(add, others), problem.constraints)
+    for fold, trained in zip(folds, problem.refitted_without(mixture, folds), strict=True):
         yield _in_data_units(problem, trained).evaluate(problem.rows[fold]).log_joint

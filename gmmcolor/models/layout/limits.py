@@ -30,6 +30,7 @@ def allowed_counts(geometry: Geometry, rank: int, counts: ClusterCounts) -> Clus
         most = min(most, MAX_PRODUCTS // ((1 + rank) ** 2 * places))
     require(
         counts.values[0 if counts.is_auto else -1] <= most,
-        f"the limit at this size is {most:,} components; lower -k, --size, --shift, --zoom or --rank",
+        f"the limit at this size is {most:,} components; "
+        "lower -k, --size, --shift, --zoom or --rank",
     )
     return ClusterCounts(counts.at_most(most), counts.is_auto)

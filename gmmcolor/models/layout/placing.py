@@ -31,11 +31,22 @@ class Placements:
     poses: Ints  # indices into the geometry's
     motions: Similarity
 
+    @classmethod
+    def of_each_image(cls, parts: list["Placements"]) -> "Placements":
+        """One pair for each image, in the order of these parts."""
+        columns = ((p.components, p.poses, p.motions.linear, p.motions.shift) for p in parts)
+        components, poses, linear, shift = map(np.concatenate, zip(*columns, strict=True))
+        return cls(np.arange(len(poses)), components, poses, Similarity(linear, shift))
+
     def __getitem__(self, which: Any) -> "Placements":
         return Placements(*(own[which] for own in vars(self).values()))
 
     def __len__(self) -> int:
         return len(self.images)
+
+    def best(self, scores: Floats) -> "Placements":
+        """Of each image on each component, with scores (K, N): each on its likeliest."""
+        return self[scores.argmax(axis=0) * scores.shape[1] + np.arange(scores.shape[1])]
 
     def pixels(self, unposed: Floats) -> Floats:
         """(B, n, 3) from (poses, N, n, 3)."""
@@ -67,7 +78,7 @@ def sampling(motions: Similarity, components: Ints, points: Array, side: int, co
     corners = ((0, 1 - x - y + both), (1, x - both), (side, y - both), (side + 1, both))
     for corner, (step, weight) in enumerate(corners):
         columns[..., corner], weights[..., corner] = firsts + step, weight
-    starts = np.arange(0, weights.size + 1, 4, np.int32)
+    starts = np.arange(0, weights.size + 1, 4, dtype=np.int32)
     return csr_array((weights.ravel(), columns.ravel(), starts), (x.size, count * side**2))
 
 
@@ -171,8 +182,8 @@ class Placer:
         small = small.reshape(*unposed.shape[:2], -1, 3)
         placed = self._coarse.refined(small, self._search(small), self._limits, COARSE_STEPS)
         scores = self.fine.log_densities(unposed, placed).reshape(-1, 2, count)
-        chosen = np.arange(scores.size).reshape(scores.shape)
-        chosen = np.take_along_axis(chosen, scores.argmax(axis=1)[:, None], axis=1).ravel()
+        pairs = np.arange(scores.size).reshape(scores.shape)
+        chosen = np.take_along_axis(pairs, scores.argmax(axis=1)[:, None], axis=1).ravel()
         return placed[chosen], scores.ravel()[chosen]
 
     def place(self, unposed: Floats) -> tuple[Placements, Floats]:

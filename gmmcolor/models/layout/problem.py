@@ -1,6 +1,6 @@
 """One EM step of a layout model, over blocks of rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import islice, product
@@ -97,6 +97,15 @@ class LayoutProblem(Problem[LayoutMixture]):
         parts = iter(self.context.map(over, list(product(mixtures, runs))))
         totals = [reduce(add, islice(parts, len(runs))) for _ in mixtures]
         return list(self.context.map(lambda sums: sums.on_canvases(self.geometry), totals))
+
+    def refitted_without(
+        self, mixture: LayoutMixture, folds: list[slice]
+    ) -> Iterator[LayoutMixture]:
+        """For each fold of the rows, the model that the other folds give."""
+        sums = [self.subset(fold).sums([mixture])[0] for fold in folds]
+        for index in range(len(folds)):
+            others = sums[:index] + sums[index + 1 :] or sums
+            yield regress(mixture, reduce(add, others), self.constraints)
 
     def entered(self, which: slice) -> Floats:
         return (as_floats(self.rows[which], self.geometry) - self.center) / self.unit

@@ -147,14 +147,28 @@ def regress(previous: M, sums: CanvasSums, constraints: Constraints) -> M:
 def _variances(
     residuals: Floats, seen: Floats, previous: LayoutMixture, constraints: Constraints
 ) -> Floats:
-    pooled = (residuals.sum() + 1e-30) / (seen.sum() + 1e-30)
-    extra = constraints.unseen_variance * np.exp(-3 * seen)
+    """With prior weight v, a value's variance is first pulled toward its variance t over all
+    components, then toward the variance s of all values, by a share f that they have in common:
+
+        (1 - f) (RSS + v t) / (n + v) + f s,  f = v / (v + the components' mean n)
+
+    If each were pulled toward s by its own n, the largest would be the surest of a blank margin,
+    win images for that alone, and end with them all.
+    """
+    prior, pooled = constraints.prior, (residuals.sum() + 1e-30) / (seen.sum() + 1e-30)
+    leaning = INERTIA * previous.variances
     if constraints.isotropic:
-        residuals, seen = (x.mean(axis=1, keepdims=True) for x in (residuals, seen))
-    steadied = residuals + constraints.prior * pooled + INERTIA * previous.variances
-    if constraints.isotropic:
-        steadied, extra = steadied.mean(axis=1, keepdims=True), np.zeros_like(extra)
-    return np.maximum(steadied / (seen + constraints.prior + INERTIA) + extra, constraints.floor)
+        residuals, seen, leaning = (
+            x.mean(axis=1, keepdims=True) for x in (residuals, seen, leaning)
+        )
+        variances = (residuals + prior * pooled + leaning) / (seen + prior + INERTIA)
+        return np.maximum(variances, np.broadcast_to(constraints.floor, previous.variances.shape))
+    usual_seen = seen.mean(axis=0) + 1e-30
+    across = residuals.mean(axis=0) / usual_seen
+    own = (residuals + prior * across + leaning) / (seen + prior + INERTIA)
+    variances = own + prior / (prior + usual_seen) * (pooled - own)
+    variances += constraints.unseen_variance * np.exp(-3 * seen)
+    return np.maximum(variances, constraints.floor)
 
 
 def _standardize_factors(columns: Floats, products: Floats) -> Floats:

@@ -34,8 +34,7 @@ class WarpedMixture(LayoutMixture):
         for block in slices(count, PLACED_AT_ONCE):
             unposed = unposed_pixels(as_floats(rows[block], geometry) - MID_GRAY, geometry)
             placed, log_joint[:, block] = centered.place(unposed)
-            size = block.stop - block.start
-            best = placed[log_joint[:, block].argmax(axis=0) * size + np.arange(size)]
+            best = placed.best(log_joint[:, block])
             poses[block] = np.array(geometry.poses)[best.poses]
             shown = as_shown(best.motions, poses[block])
             linear[block], shift[block] = shown.linear, shown.shift

@@ -40,10 +40,7 @@ class Sorter:
                 placed = _recentered(placed, self.geometry)
                 placer = Placer(self._means(placed, others, k).canvases, limits)
                 found, scores = placer.roughly(self.unposed[:, half])
-                best = found[
-                    scores.reshape(k, -1).argmax(axis=0) * len(half) + np.arange(len(half))
-                ]
-                _put(placed, half, best)
+                _put(placed, half, found.best(scores.reshape(k, -1)))
         return placed
 
     def polished(self, placed: Placements, k: int, rng: np.random.Generator) -> Placements:
@@ -145,11 +142,12 @@ def _put(placed: Placements, which: Ints, new: Placements) -> None:
 def _recentered(placed: Placements, geometry: Geometry) -> Placements:
     """With each canvas moved so that its images' angles, scales and shifts fit their ranges."""
     placed = placed[np.arange(len(placed))]
+    folds = 4 if 1 in geometry.poses else 1  # quarter turns make up the rest of an angle
     for component in np.unique(placed.components):
         members = np.flatnonzero(placed.components == component)
         own = placed.motions[members]
-        usual = Similarity((own.linear / own.scale).sum() + 1e-9).angle
-        angles = (own @ Similarity.of(-usual)).angle
+        usual = Similarity(np.sum((own.linear / own.scale) ** folds) + 1e-9).angle / folds
+        angles = Similarity.of(folds * (own.angle - usual)).angle / folds
         angle = usual + _middle(angles, geometry.angle)
         scale = np.exp(_middle(np.log(own.scale), np.log(geometry.zoom)))
         own = own @ Similarity.of(-angle, 1 / scale)

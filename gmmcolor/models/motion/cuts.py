@@ -59,12 +59,13 @@ def find_changes(thumbnails: Bytes, context: Context) -> Changes:
     windows = sliding_window_view(np.pad(sizes[1:], NEARBY // 2, "symmetric"), NEARBY)
     usual = np.maximum(np.append(1, np.median(windows, axis=1)), LEAST_CHANGE / LIKELY_CUT)
     least = np.maximum(LEAST_SHARE * np.minimum(variances, np.roll(variances, 1)), LEAST_CHANGE)
-    for frame in np.flatnonzero((sizes >= least) & (sizes > LIKELY_CUT * usual)):
-        sizes[frame] = min(sizes[frame], _lasting_change(thumbnails, frame))
+    sudden = (sizes >= least) & (sizes > LIKELY_CUT * usual)
+    for frame in np.flatnonzero(sudden):
+        sizes[frame] = min(sizes[frame], _lasting_change(thumbnails, int(frame)))
     novelty = np.where(sizes < least, 0, sizes / usual)
     sure = (novelty > SURE_CUT) | _new_slides(thumbnails)
     _mark_fades(thumbnails, variances, sure, novelty)
-    _mark_dissolves(thumbnails, variances, sure, novelty)
+    _mark_dissolves(thumbnails, variances, sure, novelty, sudden & (sizes < least))
     return Changes(sizes, least, sure, sure | (novelty > LIKELY_CUT))
 
 
@@ -149,7 +150,9 @@ def _rise(variances: Floats) -> int:
     return int(np.append(own[1:] > 1.02 * own[:-1], False).argmin())
 
 
-def _mark_dissolves(thumbnails: Bytes, variances: Floats, cuts: Bools, novelty: Floats) -> None:
+def _mark_dissolves(
+    thumbnails: Bytes, variances: Floats, cuts: Bools, novelty: Floats, flashes: Bools
+) -> None:
     """A cut where a frame is the mean of two unrelated ones, as far before it as after."""
     rows = thumbnails[:, ::2, ::2].reshape(len(thumbnails), -1)
     found = []
@@ -164,9 +167,10 @@ def _mark_dissolves(thumbnails: Bytes, variances: Floats, cuts: Bools, novelty: 
     judged = np.zeros(len(rows), bool)
     for _, _, first, reach in sorted(found):
         last = first + 2 * reach
-        is_free = not (judged[first + reach] or cuts[first : last + 1].any())
+        span = slice(first, last + 1)
+        is_free = not (judged[first + reach] or np.any(cuts[span] | flashes[span]))
         if is_free and variances[[first, last]].min() > 4 * BLANK_SD**2:
-            judged[first : last + 1] = True
+            judged[span] = True
             if _are_unrelated(thumbnails[first], thumbnails[last]):
                 cuts[first + reach], novelty[first + 1 : last + 1] = True, 0
 
@@ -196,7 +200,7 @@ def _is_new_content(before: Bytes, after: Bytes, changed: Bools) -> bool:
         return False
     causes = np.array([down, across, both, np.ones_like(both)]).reshape(4, -1).T
     left = step - causes @ np.linalg.lstsq(causes, step)[0]
-    shifted = shifted_differences(*(np.dstack([gray] * 3) for gray in (before, after))) * 255**2
+    shifted = shifted_differences(np.dstack([before] * 3), np.dstack([after] * 3)) * 255**2
     # A bump moves everything; a new slide leaves its margins as they were.
     is_local = np.mean(np.abs(step) <= 2) > 0.3
     return bool(

@@ -64,7 +64,7 @@ class Camera:
             pass
 
     def table(self) -> Table:
-        more = {"shot": self.scenes.shots, "cluster": self.scenes.clusters}
+        more: dict[str, Column] = {"shot": self.scenes.shots, "cluster": self.scenes.clusters}
         return frame_table(self._clip, self.motions, self.views, more)
 
 
