@@ -47,9 +47,16 @@ class Match(NamedTuple):
 class Patches:
     """A reference picture's P patches of n pixels: the steepest in each tile of a grid."""
 
-    def __init__(self, picture: Floats, sample: Sampler, turns: bool, zooms: bool) -> None:
+    def __init__(
+        self,
+        picture: Floats,
+        sample: Sampler,
+        turns: bool = True,
+        zooms: bool = True,
+        most: int = MOST_PATCHES,
+    ) -> None:
         self._sample, self._shape = sample, picture.shape
-        tiles = _tiles(picture.shape)
+        tiles = _tiles(picture.shape, most)
         values, inner = picture.ravel(), _inner_pixels(picture.shape[1])
         if tiles.shape[1] > 1:
             probes = tiles[..., None] + inner[[9, 13, 27, 36, 41, 45, 54]]
@@ -182,10 +189,10 @@ def pyramid_of(
 
 
 @cache
-def _tiles(shape: Shape) -> Array:
+def _tiles(shape: Shape, most: int) -> Array:
     """The flat index of the first pixel of each patch, by tile: (P, patches in a tile)."""
     counts = [max((length - 2 * MARGIN) // PATCH, 1) for length in shape]
-    side = min(math.ceil(math.sqrt(counts[0] * counts[1] / MOST_PATCHES)), *counts)
+    side = min(math.ceil(math.sqrt(counts[0] * counts[1] / most)), *counts)
     tops, lefts = (
         np.linspace(MARGIN, length - MARGIN - PATCH, count // side * side).astype(int)
         for length, count in zip(shape, counts, strict=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gmmcolor.arrays import Bytes, Floats
-from gmmcolor.models.motion.registration import Match, Template, pyramid_of
+from gmmcolor.models.motion.registration import Match, Patches, Template, pyramid_of
 from gmmcolor.models.motion.warping import pull, pull_onto, sample
 from gmmcolor.models.similarity import Similarity, middle
 from gmmcolor.opencv import cv2
@@ -17,6 +17,8 @@ WANDER = 0.15  # of the frame's diagonal; past this, the reference is moved alon
 # The agreement that a third of the frame must reach. A lone object has none.
 LEAST_SUPPORT, FIRM_SUPPORT = 0.45, 0.8
 STILL_SHARE = 0.2  # if so much of the frame has not moved, the rest is leaves or traffic
+FEW_PATCHES = 0.02  # a share that may fit by chance
+STILL_PROBES = 80  # patches that are asked
 BAR_LEVEL = 20  # rows and columns at the edge that stay below this are black bars
 
 
@@ -51,8 +53,9 @@ class Tracker:
     def _is_still(self, image: Floats) -> bool:
         if self._pace > 10 * self._still_within and self._frames % REFRESH:
             return False  # not worth asking
-        patches = self._template.patches(0)
-        if patches.share_in_place(image, self._last, self._still_within) < STILL_SHARE:
+        if self._probes is None:
+            self._probes = Patches(self._template.pyramid[0], sample, most=STILL_PROBES)
+        if self._probes.share_in_place(image, self._last, self._still_within) < STILL_SHARE:
             return False
         self._pace = 0
         return True
@@ -65,7 +68,7 @@ class Tracker:
             found = max(found, *others, key=lambda match: round(match.agreement(1 / 3), 1))
         self._support = found.agreement(1 / 3)
         if self._support > LEAST_SUPPORT and 0.7 < (self._last.inverse @ found.motion).scale < 1.4:
-            self._last = found.motion
+            self._last = self._firmer(image, found.motion)
         else:  # nothing to hold on to, or only a thing that may be moving
             self._count //= 2
         if self._last.travel(image.shape) > WANDER * 2 * abs(middle(image.shape)):
@@ -74,6 +77,16 @@ class Tracker:
             self._restart(moved, self._count // 2)
         is_due = self._count < 4 or self._frames % REFRESH == 0
         self._learn(image, refresh=is_due or self._support < (LEAST_SUPPORT + FIRM_SUPPORT) / 2)
+
+    def _firmer(self, image: Floats, motion: Similarity) -> Similarity:
+        """Swaying leaves drag a fit along, but then fewer patches fit it exactly than the last."""
+        if self._pace > 10 * self._still_within:
+            return motion
+        share_in_place, within = self._template.patches(0).share_in_place, self._still_within
+        stayed = share_in_place(image, self._last, within)
+        if stayed > FEW_PATCHES and stayed >= share_in_place(image, motion, within):
+            return self._last
+        return motion
 
     def _find(self, pyramid: list[Floats], roll: float) -> Match:
         reduction = 2 ** (len(pyramid) - 1)
@@ -98,6 +111,7 @@ class Tracker:
     def _restart(self, reference: Floats, count: int = 1) -> None:
         self._reference, self._count = reference, count
         self._template = Template(_pyramid(reference.copy()), sample)
+        self._probes: Patches | None = None
 
     def _smoothed(self, gray: Bytes) -> Floats:
         return cv2.GaussianBlur(gray[self._inside].astype(np.float32), (5, 5), 0)

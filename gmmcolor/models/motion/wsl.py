@@ -25,10 +25,13 @@ WANDERING_WEIGHT = 0.002
 LOST_DENSITY = 0.05
 SETTLED_WEIGHT = 0.1  # lighter modes are not background yet
 RELUCTANCE = 0.3  # foreground is learned this much more slowly, so slow things stay foreground
-BACKGROUND_DENSITY = 0.2
+BACKGROUND_DENSITY = 0.4
 WINDOW = 1 / 27  # of the frame's width: the vote that cleans the mask
 SPECK_FRAMES = 30  # over which specks are remembered
 QUIET = 0.001  # the share of pixels that may be specks
+# Where more pixels than this are specks, as in foliage, a thing must fill this much of a window
+# twice as wide. The corner of a large one fills over a quarter.
+RESTLESS, LEAST_BACKING = 0.03, 0.33
 MARGIN = 0.12  # of the frame: how far the camera may shake before the canvas is moved
 STILL_WITHIN = 0.3  # pixels
 YOUNG_FRAMES, STRIDE = 30, 2  # after so many frames, only every other one is learned from
@@ -207,6 +210,9 @@ class Cleaner:
         specks = moving & cv2.compare(narrow, 0.4 * 255, cv2.CMP_LT)
         cv2.accumulateWeighted(specks, self._specks, 1 / min(self._frames, SPECK_FRAMES))
         nearby = cv2.blur(self._specks, (2 * window + 1,) * 2)
+        broad = cv2.blur(moving, (2 * window + 1,) * 2)
+        is_backed = cv2.compare(broad, LEAST_BACKING * 255, cv2.CMP_GT)
+        wide &= is_backed | cv2.compare(nearby, RESTLESS * 255, cv2.CMP_LT)
         return cv2.max(wide, narrow & cv2.compare(nearby, QUIET * 255, cv2.CMP_LT))
 
 
