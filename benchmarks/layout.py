@@ -18,12 +18,23 @@ from gmmcolor.models.layout.fitting import LayoutFitter
 from gmmcolor.models.layout.start import flat_mixture
 from gmmcolor.settings import ModelOptions
 from tests.oracles import ppca_optimum
-from tests.synthetic import share_of_exact_shifts, shifted_crops
+from tests.synthetic import pose_errors, share_of_exact_shifts, shifted_crops, turned_crops
+
+TURNING = {"features": "layout", "shift": 4, "angle": 180, "zoom": 1.25}
 
 
 def run(data, scratch):
+    accuracy(data, scratch)
+    timing(data, scratch)
+
+
+def six_photos(data):
+    return [pixels_of(path) for path in files_in(data / "kodak")[2:]]
+
+
+def accuracy(data, scratch):
     low_rank(data)
-    photos = [pixels_of(path) for path in files_in(data / "kodak")[2:]]
+    photos = six_photos(data)
     for flip in (False, True):
         scores = []
         for seed in range(5):
@@ -39,8 +50,44 @@ def run(data, scratch):
             f"ARI {index:.3f}",
             f"{exact:.1%} of shifts exact",
         )
+    turned(photos)
     digits(data, scratch)
+    upright_digits(data)
+
+
+def timing(data, scratch):
+    photos = six_photos(data)
+    images = turned_crops(photos, 10)[0]
+    for k in (6, "auto"):
+        (seconds,) = race_calls(lambda k=k: gmmcolor.fit(images, k, **TURNING), rounds=1)
+        row(f"150 crops at any angle and size, -k {k}", f"{seconds:.1f} s")
+    factor_analysis(data)
     one_step(photos)
+
+
+def turned(photos):
+    for seed, flip in ((10, False), (11, False), (12, True)):
+        images, *truth = turned_crops(photos, seed, flip=flip)
+        rows = gmmcolor.fit(images, 6, flip=flip, **TURNING).assignments
+        plain = gmmcolor.fit(images, 6, features="layout", shift=4, rotate=True, flip=flip)
+        angles, scales = map(np.median, pose_errors(rows, *truth))
+        own, other = (
+            adjusted_rand_score(truth[0], r["cluster"]) for r in (rows, plain.assignments)
+        )
+        row(
+            f"Crops at any angle and size{', mirrored' * flip}",
+            f"ARI {own:.3f}; median errors {angles:.2f} degrees, {scales:.2%}",
+            f"With only --rotate: {other:.3f}",
+        )
+
+
+def upright_digits(data):
+    stored = np.load(data / "small" / "usps8.npz")
+    for margin in (0, 4, 8):
+        images = np.pad(stored["images"][::11], [(0, 0), (margin, margin), (margin, margin)])
+        result = gmmcolor.fit(np.stack([images] * 3, -1), 8, features="layout", size=16, shift=1)
+        index = adjusted_rand_score(stored["labels"][::11], result.assignments["cluster"])
+        row(f"USPS digits, margin {margin}", f"{len(result.model.names)} clusters, ARI {index:.2f}")
 
 
 def low_rank(data):
@@ -58,6 +105,10 @@ def low_rank(data):
                 f"{fit.mean_log_likelihood:.4f}",
                 f"{reference:.4f}",
             )
+
+
+def factor_analysis(data):
+    faces = np.load(data / "small" / "frey.npy").reshape(1965, -1) / 255
     (own,) = race_calls(lambda: gmmcolor.fit(faces, 1, rank=10, prior=0), rounds=9)
     for name, threads in (("scikit-learn as installed", None), ("with one BLAS thread", 1)):
         with threadpool_limits(threads):

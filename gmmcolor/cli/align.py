@@ -10,7 +10,7 @@ from gmmcolor.cli.options import READING, takes
 @click.command()
 @takes("model inputs output format force", READING, required="output")
 def align(**given: Any) -> None:
-    """Undo each image's shift; stack each cluster.
+    """Undo shifts, angles and scales; stack each cluster.
 
     \b
     Example:

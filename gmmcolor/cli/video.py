@@ -37,7 +37,7 @@ def summary(**given: Any) -> None:
 @video.command()
 @takes("clip output video fps format force", RUNNING, required="output")
 def stabilize(**given: Any) -> None:
-    """Take out shake, and keep deliberate pans.
+    """Take out shake and roll, and keep deliberate pans.
 
     \b
     Example:

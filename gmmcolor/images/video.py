@@ -1,5 +1,6 @@
 """Read video files, through PyAV."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -130,6 +131,8 @@ class VideoFile:
         FFmpeg gets an open file and no protocol, so a playlist can open nothing else.
         """
         sealed = {"protocol_whitelist": "none"}
+        if not os.path.getsize(self._path):
+            raise GmmcolorError(f"{self._path} is empty")
         try:
             with (
                 open(self._path, "rb") as file,

@@ -1,5 +1,6 @@
 """Write H.264 that any player shows, with the sound of its source."""
 
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from fractions import Fraction
@@ -82,6 +83,7 @@ class _Track:
             raise GmmcolorError("FFmpeg has no decoder for this clip's sound; --fps leaves it out")
         self._is_copied = codec.codec.canonical_name in COPIED_SOUND
         self._end: int | None = None  # of what has been written
+        self._last, self._delay = -math.inf, 0  # of copied packets
         if self._is_copied:
             self._stream = container.add_stream_from_template(source)
         else:
@@ -91,12 +93,17 @@ class _Track:
 
     def packets(self, packet: Any, start: Fraction) -> list[Any]:
         """What to write for one of the source's packets. An empty one ends the track."""
-        early = round(float(start) / float(packet.time_base))
         if self._is_copied:
-            if packet.pts is None or (self._end is not None and packet.pts <= self._end):
+            if packet.pts is None:
                 return []
-            self._end = packet.pts
-            packet.pts = packet.dts = packet.pts - early
+            stamp = packet.pts - round(float(start) / float(packet.time_base)) + self._delay
+            if self._end is not None and (self._end - stamp) * float(packet.time_base) > 1:
+                self._delay += self._end - stamp  # recordings that were joined start again
+                stamp = self._end
+            if stamp <= self._last:
+                return []
+            packet.pts = packet.dts = self._last = stamp
+            self._end = stamp + (packet.duration or 1)
             packet.stream = self._stream
             return [packet]
         try:

@@ -33,6 +33,7 @@ class Tracker:
         self._inside, self._still_within = _inside_bars(first), still_within
         self._anchor = self._last = Similarity()  # from the first frame, and from the reference
         self._support, self._pace, self._frames = FIRM_SUPPORT, 0.0, 0
+        self.hold = 1.0  # the agreement that half of the latest frame reached
         self._restart(self._smoothed(first))
 
     def recognizes(self, gray: Bytes) -> bool:
@@ -66,7 +67,7 @@ class Tracker:
         if self._support >= FIRM_SUPPORT > found.agreement(1 / 3) + 0.15:
             others = (self._find(pyramid, roll) for roll in JOLTS)
             found = max(found, *others, key=lambda match: round(match.agreement(1 / 3), 1))
-        self._support = found.agreement(1 / 3)
+        self._support, self.hold = found.agreement(1 / 3), found.agreement(1 / 2)
         if self._support > LEAST_SUPPORT and 0.7 < (self._last.inverse @ found.motion).scale < 1.4:
             self._last = self._firmer(image, found.motion)
         else:  # nothing to hold on to, or only a thing that may be moving

@@ -39,6 +39,7 @@ class Camera:
         count = len(thumbnails)
         self.motions = Similarity(np.ones(count, complex), np.zeros(count, complex))
         self.views = np.zeros(count, np.intp)
+        self.holds = np.ones(count)  # how firmly each frame was tracked
         self.needs_frames = len(self._grays) < count
 
     def track(self) -> Iterator[Ints]:
@@ -56,7 +57,7 @@ class Camera:
                     known = trackers[scene] = Tracker(gray, STILL_WITHIN), shot
                 motion = at_full_size(known[0].follow(gray), gray, self._clip)
                 self.motions.linear[index], self.motions.shift[index] = motion.linear, motion.shift
-                self.views[index] = known[1]
+                self.views[index], self.holds[index] = known[1], known[0].hold
             yield span
 
     def track_all(self) -> None:

@@ -76,7 +76,7 @@ def restore(
 
 def stabilized(run: Run, clip: Clip, camera: Camera, finish: Finish[T]) -> Iterator[tuple[int, T]]:
     def steady(span: Ints) -> list[Similarity]:
-        moves = corrections(camera.motions[span], clip.shape, float(clip.fps))
+        moves = corrections(camera.motions[span], camera.holds[span], clip.shape, float(clip.fps))
         return [moves[index] for index in range(len(span))]
 
     def correct(item: tuple[Prepared[None], Similarity]) -> tuple[int, T]:
