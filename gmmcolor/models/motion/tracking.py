@@ -33,6 +33,7 @@ class Tracker:
         self._inside, self._still_within = _inside_bars(first), still_within
         self._anchor = self._last = Similarity()  # from the first frame, and from the reference
         self._support, self._pace, self._frames = FIRM_SUPPORT, 0.0, 0
+        self._probes: Patches | None = None
         self.hold = 1.0  # the agreement that half of the latest frame reached
         self._restart(self._smoothed(first))
 
@@ -112,7 +113,7 @@ class Tracker:
     def _restart(self, reference: Floats, count: int = 1) -> None:
         self._reference, self._count = reference, count
         self._template = Template(_pyramid(reference.copy()), sample)
-        self._probes: Patches | None = None
+        self._probes = None
 
     def _smoothed(self, gray: Bytes) -> Floats:
         return cv2.GaussianBlur(gray[self._inside].astype(np.float32), (5, 5), 0)
