@@ -36,6 +36,10 @@ class Frame:
         return self.planes[0].shape[:2]
 
     @property
+    def nbytes(self) -> int:
+        return sum(plane.nbytes for plane in self.planes)
+
+    @property
     def pitches(self) -> list[tuple[float, float]]:
         """The width and height of each plane's pixels. Those of the frame are 1 high."""
         height, width = self.shape

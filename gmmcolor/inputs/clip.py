@@ -1,4 +1,4 @@
-"""A clip is read again for each pass, so full-size frames are never all held."""
+"""A clip's frames and times. All but a short clip are read again for each pass."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -31,6 +31,7 @@ Prepared = tuple[int, Frame, T]  # a frame's number, itself, and what was made o
 LEAST_SIDE = 16
 PIXELS_AT_ONCE = 1_000_000  # in the frames that a thread takes together
 FILES_AT_ONCE = 4
+KEPT_BYTES = 80 << 20  # a clip that fits is decoded only once
 
 
 class Clip:
@@ -58,6 +59,7 @@ class Clip:
         self._keeps_times = self._video is not None and fps is None
         self._period = 1 / Fraction(fps or DEFAULT_FPS).limit_denominator(1001)
         self._own_times: dict[int, int] = {}
+        self._kept: list[Frame] = []
 
     def time_of(self, number: int) -> int:
         """In ticks, for a frame that has been read."""
@@ -89,9 +91,17 @@ class Clip:
             return None
         return self._video
 
-    def frames(self, task: str, prepare: Callable[[Frame], T]) -> Iterator[Prepared[T]]:
-        """One pass over the readable frames. `prepare` runs on threads."""
+    def frames(
+        self, task: str, prepare: Callable[[Frame], T], keep: bool = False
+    ) -> Iterator[Prepared[T]]:
+        """One pass over the readable frames. `prepare` runs on threads. `keep` tells of another."""
+        if self._kept:
+            for number, frame in zip(self.numbers, self._kept, strict=True):
+                self._run.listener.progress(task, number, self.numbers[-1] + 1)
+                yield number, frame, prepare(frame)
+            return
         numbers: list[int] = []
+        kept = []
         read = self._video_frames if self._video else self._image_frames
         for number, frame, prepared in read(task, prepare):
             if not numbers:
@@ -100,13 +110,16 @@ class Clip:
             numbers.append(number)
             if self.numbers and self.numbers[len(numbers) - 1 : len(numbers)] != [number]:
                 raise GmmcolorError(f"{self.name} changed while it was being read")
+            kept.append(frame)
+            if not keep or len(numbers) * frame.nbytes > KEPT_BYTES:
+                kept.clear()
             yield number, frame, prepared
         if len(numbers) < 2:
             found = "only one readable frame" if numbers else "no readable frames"
             raise GmmcolorError(f"{self.name} has {found}; a clip needs at least two")
         if self.numbers not in ([], numbers):
             raise GmmcolorError(f"{self.name} changed while it was being read")
-        self.numbers = numbers
+        self.numbers, self._kept = numbers, kept
 
     def _check_size(self, number: int, frame: Frame) -> None:
         name = self._sources[number].name if self._sources else self.name

@@ -221,6 +221,7 @@ def test_a_rolling_pan_stays_a_pan(photos):
 def test_a_long_clip_is_read_again_for_the_same_result(clip, monkeypatch):
     kept = gmmcolor.video.stabilize(clip[0][20:40])
     monkeypatch.setattr("gmmcolor.results.video.camera.KEPT_BYTES", 100_000)
+    monkeypatch.setattr("gmmcolor.inputs.clip.KEPT_BYTES", 100_000)
     assert np.array_equal(gmmcolor.video.stabilize(clip[0][20:40], jobs=1).images, kept.images)
 
 

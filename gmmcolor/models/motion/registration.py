@@ -25,6 +25,7 @@ EDGE_SLACK = (0.3, 0.03, 0.003)  # squared pixels of misalignment forgiven, in t
 MOST_STEPS = 10
 COARSE_PRECISION, PRECISION = 0.15, 0.02  # pixels: a step this small is the last
 SETTLED = 0.012  # so is one that takes away less than this share of the misfit
+CLOSE = 0.85  # a coarse match that agrees this well can skip a level
 SHARP = 0.1  # a vaguer patch proves nothing, even by fitting perfectly
 FLAT = 0.5  # gray levels: detail fainter than this agrees with nothing
 
@@ -168,15 +169,20 @@ class Template:
     def register(self, pyramid: list[Floats], guess: Similarity) -> Match:
         """`guess` must be right to within a pixel or two of the coarsest level."""
         top = len(pyramid) - 1
-        motion = guess.enlarged(0.5**top)
-        for level in range(top, -1, -1):
+        coarsest = self.patches(top)
+        precision = COARSE_PRECISION if top else PRECISION
+        motion = coarsest.refine(pyramid[top], guess.enlarged(0.5**top), precision)
+        found = Match(motion.enlarged(2**top), coarsest.agreements(pyramid[top], motion))
+        motion = found.motion
+        for level in range(top - 1, -1, -1):
+            if level and level == top - 1 and found.agreement(1 / 2) > CLOSE:
+                continue
             precision = COARSE_PRECISION if level else PRECISION
-            motion = self.patches(level).refine(pyramid[level], motion, precision)
-            if level == top:
-                agreements = self.patches(top).agreements(pyramid[top], motion)
-            if level:
-                motion = motion.enlarged(2)
-        return Match(motion, agreements)
+            motion = self.patches(level).refine(
+                pyramid[level], motion.enlarged(0.5**level), precision
+            )
+            motion = motion.enlarged(2**level)
+        return found._replace(motion=motion)
 
 
 def pyramid_of(

@@ -31,7 +31,7 @@ class Camera:
     def __init__(self, run: Run, clip: Clip) -> None:
         self._clip, thumbnails = clip, []
         self._grays: list[Bytes] = []
-        for _, _, (thumbnail, gray) in clip.frames("reading", _small_copies):
+        for _, _, (thumbnail, gray) in clip.frames("reading", _small_copies, keep=True):
             thumbnails.append(thumbnail)
             if len(thumbnails) * gray.size <= KEPT_BYTES:
                 self._grays.append(gray)

@@ -118,7 +118,7 @@ def denoised(run: Run, clip: Clip, camera: Camera, finish: Finish[T]) -> Iterato
 def _chunks(camera: Camera, frames: Iterator[Frame]) -> Iterator[dict[int, Frame]]:
     """Runs of frames that fit in memory: whole shots, or equal parts of a long one."""
     first = next(frames)
-    fitting = CHUNK_BYTES // sum(plane.nbytes for plane in first.planes)
+    fitting = CHUNK_BYTES // first.nbytes
     most, spans = int(np.clip(fitting, LEAST_CHUNK_FRAMES, CHUNK_FRAMES)), camera.scenes.spans
     parts = (part for span in spans for part in np.array_split(span, -(-len(span) // most)))
     lengths = {part[0]: len(part) for part in parts}
