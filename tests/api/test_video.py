@@ -225,8 +225,10 @@ def test_a_long_clip_is_read_again_for_the_same_result(clip, monkeypatch):
     assert np.array_equal(gmmcolor.video.stabilize(clip[0][20:40], jobs=1).images, kept.images)
 
 
-@pytest.mark.parametrize("as_video", [False, True])
-def test_denoise_follows_roll_and_zoom(photos, as_video):
+@pytest.mark.parametrize(("as_video", "as_large"), [(False, False), (True, False), (False, True)])
+def test_denoise_follows_roll_and_zoom(photos, as_video, as_large, monkeypatch):
+    if as_large:
+        monkeypatch.setattr("gmmcolor.models.motion.denoising.BICUBIC_PIXELS", 0)
     scene = (photos[0] * 0.7 + 38).astype(np.uint8)
     noisy, clean = (shaken_clip(scene, 0, 20, (96, 128), noise=sd)[0] for sd in (0.05, 0))
     source = before = noisy

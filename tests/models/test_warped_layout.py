@@ -54,6 +54,15 @@ def test_turned_crops_are_sorted_and_placed(photos, flip, rank, shape):
     assert gmmcolor.assign(result, strange)["outlier"].mean() > 0.7
 
 
+def test_neither_order_nor_jobs_change_the_model(photos):
+    images = turned_crops(photos[:2], 0, each=5, shape=(16, 16), shift=1)[0]
+    options = TURNING | {"size": 12, "shift": 1, "starts": 4}
+    one, other = (
+        gmmcolor.fit(images[::way], 2, jobs=jobs, **options) for way, jobs in ((1, 1), (-1, 3))
+    )
+    assert one.model.to_json() == other.model.to_json()
+
+
 def test_a_classifier_knows_its_classes_at_any_angle(photos, save, cli):
     for folder, seed in (("train", 0), ("test", 1)):
         images, labels, *_ = turned_crops(photos[:2], seed, each=8, shape=(32, 40), zoom=1)

@@ -97,14 +97,17 @@ class Sorter:
         count = len(self.weights)
 
         def distances_to(chosen: Ints) -> Floats:
-            for seed in set(chosen.tolist()) - self._on_seeds.keys():
+            for seed in chosen:
+                if seed in self._on_seeds:
+                    continue
                 zero = np.zeros(1, int)
                 itself = Placements(zero + seed, zero, zero, Similarity(zero + 1 + 0j, zero + 0j))
                 placer = Placer(self._means(itself, zero, 1).canvases, self._wide)
                 placed, scores = placer.roughly(self.unposed)
                 # Its own noise sets a seed far above the rest, which says nothing of them.
-                self._on_seeds[seed] = placed, (np.sort(scores)[-2:][0] - scores).clip(0) + 1e-9
-                self._on_seeds[seed][1][seed] = 0
+                distances = (np.sort(scores)[-2:][0] - scores).clip(0) + 1e-9
+                distances[seed] = 0
+                self._on_seeds[seed] = placed, distances
             return np.array([self._on_seeds[seed][1] for seed in chosen])
 
         [seeds], [owners] = seed_clusters(distances_to, self.weights, k, [rng], SEED_CANDIDATES)

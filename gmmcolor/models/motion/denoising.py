@@ -11,12 +11,15 @@ import numpy as np
 
 from gmmcolor.arrays import Bytes, Floats
 from gmmcolor.models.context import OrderedMap
-from gmmcolor.models.motion.warping import coverage, pull
+from gmmcolor.models.motion.warping import coverage, is_whole, pull
 from gmmcolor.models.similarity import Pitch, Shape, Similarity, middle
 from gmmcolor.opencv import cv2
 
 WINDOW = 5
 MEDIAN_FRAMES = 11
+# Larger frames seldom have detail at every pixel. They are warped bilinearly, at a third of the
+# cost, and the average is sharpened by as much as that blurs it: a variance of 1/6 each way.
+BICUBIC_PIXELS, BILINEAR_BLUR = 1_000_000, 1 / 3
 LIGHT_SAMPLES = 3000  # pixels that judge a frame's overall light
 NOISE_ROWS = 150  # that judge the noise
 STEPS_PER_SD = 16  # residuals are kept as bytes around 128
@@ -32,6 +35,8 @@ class Average:
         self, frames: Sequence[Planes], pitches: list[Pitch], motions: Similarity, map: OrderedMap
     ) -> None:
         self._pitches, self._means = pitches, []
+        shape = frames[0][0].shape
+        self._is_bicubic = shape[0] * shape[1] <= BICUBIC_PIXELS
         if len(frames) < 3:
             return
         self._origin, self._shapes = _canvas(frames[0], pitches, motions)
@@ -64,13 +69,19 @@ class Average:
         for total, count, first in zip(totals, counts, rough, strict=True):
             mean = cv2.divide(total, _spread(count, first), dtype=cv2.CV_8U)
             self._means.append(cv2.copyTo(mean, count, first))
+        if not self._is_bicubic:
+            moves = (motions[t] @ self._origin for t in range(len(frames)))
+            whole = [is_whole(m.matrix(self._shapes[0], shape, pitches[0]), shape) for m in moves]
+            blur = BILINEAR_BLUR * (1 - np.mean(whole))
+            kernel = np.array([-blur / 2, 1 + blur, -blur / 2])
+            self._means[0] = cv2.sepFilter2D(self._means[0], -1, kernel, kernel)
 
     def restore(self, frame: Planes, motion: Similarity) -> Planes:
         if not self._means:
             return frame
         back = (motion @ self._origin).inverse
         stills = [
-            pull(mean, back, plane.shape, pitch, pitch[1] == 1)
+            pull(mean, back, plane.shape, pitch, self._is_bicubic and pitch[1] == 1)
             for mean, plane, pitch in zip(self._means, frame, self._pitches, strict=True)
         ]
         lights, beliefs = self._compare(frame, stills, [None] * len(frame), 1)
@@ -86,7 +97,7 @@ class Average:
         move = motion @ self._origin
         return [
             (
-                pull(plane, move, shape, pitch, pitch[1] == 1),
+                pull(plane, move, shape, pitch, self._is_bicubic and pitch[1] == 1),
                 coverage(plane.shape, move, shape, pitch),
             )
             for plane, shape, pitch in zip(frame, self._shapes, self._pitches, strict=True)

@@ -23,11 +23,14 @@ def pull(
     height, width = (shape or image.shape)[:2]
     matrix = motion.matrix((height, width), image.shape, pitch)
     kind = cv2.INTER_CUBIC if sharp else cv2.INTER_LINEAR
-    whole = np.rint(matrix)
-    if (np.abs(matrix - whole) @ (width, height, 1)).max() < WHOLE_WITHIN:
-        matrix, kind = whole, cv2.INTER_NEAREST
+    if is_whole(matrix, (height, width)):
+        matrix, kind = np.rint(matrix), cv2.INTER_NEAREST
     flags = kind | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, matrix, (width, height), None, flags, cv2.BORDER_REPLICATE)
+
+
+def is_whole(matrix: Floats, shape: Shape) -> bool:
+    return bool((np.abs(matrix - np.rint(matrix)) @ (shape[1], shape[0], 1)).max() < WHOLE_WITHIN)
 
 
 def pull_onto(target: Array, image: Array, motion: Similarity) -> Array:

@@ -86,9 +86,7 @@ def stabilized(run: Run, clip: Clip, camera: Camera, finish: Finish[T]) -> Itera
             frame.changed(lambda plane, pitch: pull(plane, move, None, pitch, pitch[1] == 1))
         )
 
-    # Later shots are tracked while earlier ones are written, unless that takes a pass of its own.
-    shots = list(camera.track()) if camera.needs_frames else camera.track()
-    moves = chain.from_iterable(ordered_map(run.threads, steady, shots, len(camera.scenes.spans)))
+    moves = _tracked_ahead(run, camera, steady)
     frames = zip(clip.frames("writing", lambda _: None), moves, strict=True)
     return ordered_map(run.threads, correct, frames, 2 * run.jobs)
 
@@ -100,7 +98,8 @@ def denoised(run: Run, clip: Clip, camera: Camera, finish: Finish[T]) -> Iterato
         return clip.numbers[index], finish(replace(frame, planes=planes))
 
     def with_averages() -> Iterator[tuple[int, Frame, Average]]:
-        frames = (frame for _, frame, _ in clip.frames("writing", lambda _: None))
+        read = zip(clip.frames("writing", lambda _: None), tracked, strict=True)
+        frames = (frame for (_, frame, _), _ in read)
         for chunk in _chunks(camera, frames):
             averages = {}
             for view in np.unique(camera.views[list(chunk)]):
@@ -111,8 +110,15 @@ def denoised(run: Run, clip: Clip, camera: Camera, finish: Finish[T]) -> Iterato
             for index in list(chunk):
                 yield index, chunk.pop(index), averages[camera.views[index]]
 
-    camera.track_all()
+    tracked = _tracked_ahead(run, camera, list)
     return ordered_map(run.threads, clean, with_averages(), 2 * run.jobs)
+
+
+def _tracked_ahead(run: Run, camera: Camera, work: Callable[[Ints], list[T]]) -> Iterator[T]:
+    """An item for each frame, from its shot. Later shots are tracked while earlier ones are
+    written, unless that takes a pass of its own."""
+    shots = list(camera.track()) if camera.needs_frames else camera.track()
+    return chain.from_iterable(ordered_map(run.threads, work, shots, len(camera.scenes.spans)))
 
 
 def _chunks(camera: Camera, frames: Iterator[Frame]) -> Iterator[dict[int, Frame]]:
