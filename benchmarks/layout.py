@@ -158,7 +158,7 @@ def one_step(photos):
     for count in (1000, 10_000):
         rows = np.array(shifted_crops(photos, 0, each=count // 6 + 1)[0])[:count].reshape(count, -1)
         tracemalloc.start()
-        fitter = LayoutFitter(rows, None, 32, ModelOptions(shift=8, min_sd=0.01), Context())
+        fitter = LayoutFitter(rows, None, 32, ModelOptions(shift=8, min_sd=0.01), None, Context())
         problem = replace(fitter.problem, k=6)
         geometry = problem.geometry
         mixture = flat_mixture(geometry, np.zeros((6, geometry.canvas_length)), 0.02)

@@ -74,7 +74,7 @@ def shake(photo, pan, scratch):
 def f_measure(masks, truths):
     moving, truths = np.array(masks[30:]) > 0, np.array(truths[30:])
     hits = (moving & (truths == 255)).sum()
-    return f"{2 * hits / (hits + (truths == 255).sum() + (moving & (truths <= 50)).sum()):.3f}"
+    return f"{2 * hits / (hits + (truths == 255).sum() + (moving & (truths <= 50)).sum()):.4f}"
 
 
 def labeled_frames(clip):
