@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, TypeVar
 
 from gmmcolor.errors import UsageError
@@ -35,6 +35,7 @@ MAX_K = 254  # so that a label, and the marks for none and unknown, fit a byte
 MAX_COMPONENTS = 4096  # over all the classes of a classifier
 MAX_COLUMNS = 512  # for whole covariance matrices; low-rank models have no such limit
 MAX_STARTS = 1000
+MAX_ZOOM = 4
 
 
 def require(condition: object, message: str) -> None:
@@ -140,11 +141,18 @@ class ModelOptions:
     shift: int = 0
     flip: bool = False
     rotate: bool = False
+    angle: float = 0.0
+    zoom: float = 1.0
     ridge: float = 0.0  # added to each variance, as scikit-learn's reg_covar is
 
     def __post_init__(self) -> None:
         for flag in ("equal_weights", "flip", "rotate"):  # a model file holds true, never 1
             object.__setattr__(self, flag, bool(getattr(self, flag)))
+        for name, least, most in (("angle", 0, 180), ("zoom", 1, MAX_ZOOM)):
+            value = getattr(self, name)
+            fine = isinstance(value, Real) and least <= float(value) <= most
+            require(fine, f"--{name} must be from {least} to {most}, not {value!r}")
+            object.__setattr__(self, name, float(value))
         require_choice("--noise", self.noise or "diagonal", NOISES)
         if self.starts is not None:
             require_whole("--starts", self.starts, 1)

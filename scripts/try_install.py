@@ -30,14 +30,18 @@ align layout/model.json photos/forests -o aligned
 shapes train fish/photos --landmarks fish/marks.csv -o fish-model
 shapes place fish-model fish/photos -o placed --tps
 shapes warp fish-model fish/photos -o compared
-video summary photos/sunsets -o summary
-video stabilize photos/sunsets -o steady
-video denoise photos/sunsets -o clean
-video foreground photos/sunsets -o moving
+fit photos/forests --features layout --size 16 --angle 30 --zoom 1.2 -k 1 -o turned
+align turned/model.json photos/forests -o unturned
 cache --clear
 """
+VIDEO_COMMANDS = """
+video summary photos/sunsets -o summary
+video stabilize photos/sunsets -o steady --video
+video denoise photos/sunsets -o clean
+video foreground photos/sunsets -o moving
+"""
 NEEDS_EXTRA = {
-    "video": "video stabilize photos/sunsets -o film --video",
+    "video": "video summary photos/sunsets -o summary",
     "cluster": "features photos --scheduler tcp://127.0.0.1:1",
 }
 
@@ -69,6 +73,10 @@ def main(install):
         for extra, line in NEEDS_EXTRA.items():
             message = run("gmmcolor", *shlex.split(line), status=1).stderr
             assert f'pip install ".[{extra}]"' in message, message
+        if not install:
+            run("pip", "install", f"{next(folder.glob('*.whl'))}[video]")
+            for line in VIDEO_COMMANDS.strip().splitlines():
+                run("gmmcolor", *shlex.split(line))
     print("Every command runs from a clean install.")
 
 

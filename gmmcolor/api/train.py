@@ -76,6 +76,8 @@ def train(
     shift: int = 0,
     flip: bool = False,
     rotate: bool = False,
+    angle: float | None = None,
+    zoom: float | None = None,
     columns: Names = None,
     scale: float | None = None,
     decimal: str | None = None,

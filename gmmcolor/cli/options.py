@@ -18,7 +18,7 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 }
 FITTING = (
     "space ignore white_balance fast whole_frame covariance equal_weights starts seed tol "
-    "max_iter min_sd prior size rank noise shift flip rotate"
+    "max_iter min_sd prior size rank noise shift flip rotate angle zoom"
 )
 LABELS = "masks classes label"
 TABLES = "columns scale decimal"

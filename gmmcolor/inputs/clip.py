@@ -12,10 +12,11 @@ from gmmcolor.arrays import Floats
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.staging import own_output
 from gmmcolor.files.text import natural_order
-from gmmcolor.images.source import Source
+from gmmcolor.images.archives import split_archive_path
 from gmmcolor.images.frame import Frame
 from gmmcolor.images.picture import Picture, flatten
 from gmmcolor.images.reading import IMAGE_SUFFIXES
+from gmmcolor.images.source import Source
 from gmmcolor.images.video import DEFAULT_FPS, Timed, VideoFile
 from gmmcolor.inputs.arguments import Arguments, Input
 from gmmcolor.opencv import opencv_on_one_thread
@@ -36,7 +37,7 @@ KEPT_BYTES = 80 << 20  # a clip that fits is decoded only once
 
 
 class Clip:
-    """A video file, a folder of frames in natural order, or a sequence of images."""
+    """A video file, a folder or archive of frames in natural order, or a sequence of images."""
 
     def __init__(self, run: Run, given: ClipArgument, fps: float | None = None) -> None:
         require(fps is None or 0.01 <= fps <= 1000, "--fps must be from 0.01 to 1000")
@@ -46,10 +47,14 @@ class Clip:
         self._sources: list[Source] = []
         self.numbers: list[int] = []  # of the readable frames, once a pass is over
         self.name = os.fspath(given) if isinstance(given, str | os.PathLike) else "the clip"
-        if not isinstance(given, str | os.PathLike) or not os.path.exists(given):
+        is_path = isinstance(given, str | os.PathLike)
+        is_archive = is_path and split_archive_path(self.name) is not None
+        if not is_path or is_archive or not os.path.exists(self.name):
             groups = Arguments(run, given).images("video").groups
             self._sources = [source for group in groups for source in group]
-        elif os.path.isdir(given):
+            if is_archive:
+                self._sources.sort(key=lambda source: natural_order(source.name))
+        elif os.path.isdir(self.name):
             self._sources = _frames_in(self.name)
             for source in self._sources:
                 if not source.problem:

@@ -53,6 +53,7 @@ class Kind:
         "size": "--size needs --features layout",
         "focus": "--whole-frame needs --features shares",
         **dict.fromkeys(("shift", "flip", "rotate"), NO_MOVES),
+        **dict.fromkeys(("angle", "zoom"), "--angle and --zoom need --features layout"),
         "rank": "--rank needs --features layout or a plain table: colors have too few dimensions",
         "noise": "--noise needs --features layout or --rank",
     }
@@ -93,6 +94,10 @@ class Kind:
         return {"features": list(features)}
 
     # From features to points.
+
+    def suited_to(self, options: ModelOptions) -> Self:
+        """With whatever `points` needs to know of the model that will be fitted."""
+        return self
 
     @property
     def axes(self) -> tuple[str, ...]:

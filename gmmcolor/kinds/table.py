@@ -23,6 +23,7 @@ class PlainTable(Kind):
     refusals: ClassVar[Mapping[str, str]] = {
         "space": NO_SPACE,
         **{option: Kind.refusals[option] for option in ("size", "shift", "flip", "rotate")},
+        **{option: Kind.refusals[option] for option in ("angle", "zoom")},
     }
     reads_images = False
     reads_tables = True

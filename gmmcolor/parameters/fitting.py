@@ -52,4 +52,10 @@ PARAMETERS = {
     "shift": Parameter("Layout: the largest shift searched, in thumbnail pixels.", int),
     "flip": Parameter("Layout: match mirror images too.", bool),
     "rotate": Parameter("Layout: match quarter turns too.", bool),
+    "angle": Parameter(
+        "Layout: match any rotation up to this many degrees, either way; at most 180.",
+        float,
+        metavar="DEG",
+    ),
+    "zoom": Parameter("Layout: match any size from 1/F to F times.", float, metavar="F"),
 }

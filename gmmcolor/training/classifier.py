@@ -68,7 +68,7 @@ class Trainer:
         if floor is not None:
             options = replace(options, min_sd=max(floor, options.min_sd or 0))
             run.note(f"using --min-sd {options.min_sd:g}, from the images' contrast")
-        return replace(self, options=options)
+        return replace(self, kind=self.kind.suited_to(options), options=options)
 
     def train(self, counts: dict[str, ClusterCounts], folds: Collection[int] = ALL_FOLDS) -> Model:
         """Fit each class, with the best of its `counts` of components."""

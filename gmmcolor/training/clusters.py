@@ -14,10 +14,11 @@ from gmmcolor.model import Model
 from gmmcolor.models.density import Density, Fitted, Fitter
 from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.isolation import Isolation
+from gmmcolor.models.layout.geometry import MOVES
 from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.models.segmentation.boundaries import fair_boundaries
 from gmmcolor.runtime.run import Run
-from gmmcolor.settings import ClusterCounts, ModelOptions, require
+from gmmcolor.settings import ClusterCounts, ModelOptions, changed_options, require
 from gmmcolor.training.notes import note_choice, note_fit
 
 
@@ -28,6 +29,7 @@ def find_clusters(
     kind, least = dataset.kind, counts.values[0]
     if not kind.per_pixel and least > dataset.count:
         raise GmmcolorError(f"cannot make {least} clusters from {dataset.count} {kind.things}")
+    kind = kind.suited_to(options)
     data = dataset.observations(kind, weights)
     fitter = kind.fitter(data, options, kind.assumptions, run.context)
     mixture, summary = fitter.fit(counts)
@@ -75,10 +77,11 @@ def inherit(start: Model, options: ModelOptions, counts: ClusterCounts) -> Model
     )
     fixed: dict[str, Any] = {"rank": 0}
     if isinstance(mixture, LayoutMixture):
-        fixed = {name: getattr(mixture.geometry, name) for name in ("shift", "flip", "rotate")}
+        fixed = {name: getattr(mixture.geometry, name) for name in MOVES}
         fixed["rank"] = mixture.factors.shape[1]
     for name, value in fixed.items():
-        require(getattr(options, name) in (0, value), f"--init fixes --{name}; leave it out")
+        given = name in changed_options(options) and getattr(options, name) != value
+        require(not given, f"--init fixes --{name}; leave it out")
     return replace(options, covariance=options.covariance or start.fit.covariance, **fixed)
 
 

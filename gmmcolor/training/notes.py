@@ -5,6 +5,8 @@ from gmmcolor.models.assumptions import Goal
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import ClusterCounts, ModelOptions
 
+FEW_POINTS, MANY_POINTS = 2.5, 20  # in one cluster, and in the average one
+
 
 def note_fit(run: Run, model: Model, options: ModelOptions) -> None:
     summary = model.fit
@@ -23,6 +25,11 @@ def note_choice(run: Run, model: Model, counts: ClusterCounts, distinct: int) ->
         if distinct == k:
             why = f"there are only {distinct} distinct {things}"
         run.note(f"returning fewer clusters than asked for, {k} instead of {least}: {why}")
+    sizes = model.mixture.weights * model.fit.n
+    if model.kind.assumptions.goal is Goal.CLUSTERS and sizes.mean() > MANY_POINTS:
+        for name, size in zip(model.names, sizes, strict=True):
+            if size < FEW_POINTS:
+                run.note(f"{name} holds only a point or two, which may be wild values")
     if len(model.fit.selection) > 1:
         run.note(_choice(model))
         if k == most < distinct or k == least > 1:

@@ -82,13 +82,16 @@ class Growth:
         return self.settled(last.problem, [*splits, *self._fresh(last.k + more)])
 
     def settled(self, like: MixtureProblem, starts: list[Floats]) -> CandidateFit:
-        """The best of these starts, under the prior that the first suggests, unless it is stale."""
+        """The best of these starts, after a race under the prior that the first suggests.
+
+        A fresh start comes last. If its clusters are far tighter, that prior would hide them.
+        """
         problem = replace(like, sample=self._fitter.samples(len(starts[0]))[0]).around(starts[0])
-        fit = self._search.race(problem, starts)[0]
-        own = problem.around(fit.following)
-        if problem.prior.is_far_broader_than(own.prior):
-            problem, fit = own, self._search.race(own, [fit.following])[0]
-        return self.scored(problem, fit)
+        if len(starts) > 1:
+            fresh = problem.around(starts[-1])
+            if problem.prior.is_far_broader_than(fresh.prior):
+                problem = fresh
+        return self.scored(problem, self._search.race(problem, starts)[0])
 
     def scored(self, problem: MixtureProblem, fit: Fit[Floats]) -> CandidateFit:
         on_sample = fit
