@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import gmmcolor
@@ -104,6 +105,25 @@ def test_rows_flow_while_paths_are_still_arriving(samples, sample_model, command
     assert process.returncode == 0
 
 
+def require_same_measuring(remote):
+    Path("masks").mkdir()
+    for photo in Path("photos/forests").iterdir():
+        with Image.open(photo) as image:
+            green = np.asarray(image)[..., 1]
+        Image.fromarray(green > np.median(green)).save(f"masks/{photo.stem}.png")
+    labels = {"masks": "masks", "classes": {"shade": 0, "light": 255}}
+    model = gmmcolor.train("photos/forests", 1, **labels).model
+    assert (
+        gmmcolor.train("photos/forests", 1, **labels, **remote).model.to_json() == model.to_json()
+    )
+    scores = [gmmcolor.evaluate(model, "photos/forests", **labels, **how) for how in ({}, remote)]
+    assert np.array_equal(scores[0].confusion, scores[1].confusion)
+    gmmcolor.segment(model, "photos/forests", output="near")
+    gmmcolor.segment(model, "photos/forests", output="far", **remote)
+    for name in ("areas.csv", "labels/forest_01.png"):
+        assert Path("far", name).read_bytes() == Path("near", name).read_bytes()
+
+
 def test_a_dask_cluster_gives_the_same_bytes_even_if_a_worker_dies(samples, tmp_path, monkeypatch):
     monkeypatch.setattr(workers, "REMOTE_BATCH_BYTES", 10_000)
     Path("photos").symlink_to(samples)  # a relative path, which the workers do not share
@@ -114,6 +134,8 @@ def test_a_dask_cluster_gives_the_same_bytes_even_if_a_worker_dies(samples, tmp_
         words = ["features", "photos", "--no-cache", "--scheduler", cluster.address]
         guarded = subprocess.run([sys.executable, "-c", script, *words], capture_output=True)
         assert (guarded.returncode, guarded.stdout.count(b"\n"), guarded.stderr) == (0, 61, b"")
+
+        require_same_measuring(remote)
 
         class Killer(gmmcolor.Listener):
             def progress(self, task, done, total):

@@ -13,7 +13,7 @@ from skimage import measure
 
 import gmmcolor
 from gmmcolor.models.segmentation import surroundings
-from gmmcolor.runtime.pipeline import ImageTask
+from gmmcolor.runtime.task import ImageTask
 
 COLORS = {
     "backdrop": (40, 70, 170),

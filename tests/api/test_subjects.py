@@ -12,7 +12,6 @@ from sklearn.metrics import adjusted_rand_score
 
 import gmmcolor
 from gmmcolor.color.digest import MOST_COLORS
-from gmmcolor.runtime import pipeline
 from tests.synthetic import flat
 
 STORED = Path(__file__).parents[1] / "stored" / "1"
@@ -197,7 +196,7 @@ def test_find_by_example_leaves_the_example_out(streets):
 
 def test_the_three_share_one_cache(samples, monkeypatch):
     gmmcolor.fit(samples, 2, features="shares", space="lab")
-    monkeypatch.setattr(pipeline, "open_picture", None)
+    monkeypatch.setattr("gmmcolor.runtime.task.open_picture", None)
     assert len(gmmcolor.tag(samples)) == 60
     found = gmmcolor.find(samples, like=samples / "forests" / "forest_01.jpg", n=5)
     assert folders(found["path"]) == ["forests"] * 5

@@ -1,4 +1,5 @@
 import sys
+import tarfile
 import wave
 from fractions import Fraction
 from pathlib import Path
@@ -117,6 +118,15 @@ def test_black_bars_and_fades_do_not_disturb_the_shifts(clip, change):
     else:
         frames = (frames * np.linspace(0.1, 2, 30).clip(0, 1)[:, None, None, None]).astype(np.uint8)
     assert shift_errors(gmmcolor.video.foreground(frames).frames, clip[2][30:60], 30).max() < 0.15
+
+
+@pytest.mark.parametrize("given", ["in.tar", "in.tar::in"])
+def test_an_archive_of_frames_is_read_in_natural_order(clip, save, given):
+    with tarfile.open("in.tar", "w") as archive:
+        for number in np.random.default_rng(0).permutation(12):
+            save(f"in/{number}.png", clip[0][number])
+            archive.add(f"in/{number}.png")
+    assert gmmcolor.video.summary(given).frames == gmmcolor.video.summary("in").frames
 
 
 def test_frames_stored_out_of_order_are_not_damage(clip):

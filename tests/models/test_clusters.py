@@ -34,6 +34,9 @@ APART = {
     "quarters": lambda r: [r.normal(m, 0.9, (1500, 2)).round() / 4 for m in (3, 9)],
     "few rows": lambda r: [r.normal(m, 1, (20, 12)) for m in r.normal(0, 3, (4, 12))],
     "two of 30 columns": lambda r: [r.normal(m, 1, (300, 30)) for m in 6 * np.eye(3, 30, -1)],
+    "in a line, in 20 columns": lambda r: [r.normal(m, 1, (20, 20)) for m in (0, 10, 20)],
+    "more columns than rows": lambda r: [r.normal(m, 1, (20, 70)) for m in (0, 10, 20)],
+    "three rows each": lambda r: [r.normal(m, 0.2, (3, 2)) for m in (1, 9)],
     "thin": lambda r: [bar(r, 0.9, 0.04, 1.5, 70) + shift for shift in (0, 1.6)],
     "small": lambda r: [r.normal(0, 1, (3000, 3)), r.normal(8, 1, (15, 3))],
     "flat": lambda r: [r.random((600, 2)) + corner for corner in ((0, 0), (1.5, 0), (0.5, 1.6))],
@@ -165,3 +168,16 @@ def test_the_best_single_peak_is_scipys_isotonic_fit(seed):
         return 1 + sum(side @ np.log(levels) - len(np.unique(levels)) for side, levels in fits)
 
     assert bimodality._one_peak_score(counts) == pytest.approx(max(map(score, range(15))))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_noise_in_more_columns_than_rows_is_one_cluster(seed):
+    noise = np.random.default_rng(seed).normal(size=(90, 100))
+    assert len(gmmcolor.fit(noise).model.names) == 1
+
+
+def test_a_cluster_spent_on_a_wild_value_is_pointed_out():
+    points, _ = labeled(*APART["wild value"](np.random.default_rng(0)))
+    result = gmmcolor.fit(points)
+    (note,) = (note for note in result.notes if "wild values" in note)
+    assert note.startswith(result.assignments["name"][-1])

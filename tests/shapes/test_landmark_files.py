@@ -7,7 +7,7 @@ import pytest
 
 from gmmcolor import GmmcolorError
 from gmmcolor.files.landmarks import read_landmarks
-from gmmcolor.images.finding import Source
+from gmmcolor.images.source import Source
 from gmmcolor.inputs.landmarks import complete_marks, find_marks
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import RunOptions

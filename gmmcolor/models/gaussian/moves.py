@@ -8,6 +8,7 @@ from gmmcolor.models.gaussian.problem import MixtureProblem
 AXES = 5  # of a component's longest, which are tried for a cut
 GAUSSIAN_REMAINDER = 1 - 2 / np.pi  # of its variance, in each half of a Gaussian
 CERTAIN = 1 - 1e-15  # a responsibility of 1 would make a loss infinite
+HEAVIEST = 1 - 1e-6  # less, so that of a full and an empty component, the empty one goes
 
 
 class Moves:
@@ -23,7 +24,7 @@ class Moves:
         points = self._sample.points
         weights = self._moments[:, 0] / points.total
         losses = np.log1p(-CERTAIN * self._responsibilities) @ points.weights
-        costs = points.total * np.log1p(-CERTAIN * weights) - losses
+        costs = points.total * np.log1p(-np.minimum(weights, HEAVIEST)) - losses
         return np.delete(self._moments, costs.argmin(), axis=0)
 
     def splits(self, count: int, each: int = 1) -> list[Floats]:
