@@ -176,3 +176,21 @@ def test_members_are_shown_and_searched(photos, form):
     found = gmmcolor.find(archive, like=example, n=5)["path"]
     assert example not in found
     assert all("forest" in path for path in found)
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("é日本.png", "utf-8"), ("café.png", "cp437")])
+def test_zip_names_without_the_utf8_flag(name, encoding):
+    stored = name.encode(encoding)
+    stand_in = "x" * len(stored)  # ASCII, so that zipfile sets no flag
+    archive = Path(pack("odd.zip", {f"odd/{stand_in}": png((200, 0, 0))}))
+    archive.write_bytes(archive.read_bytes().replace(stand_in.encode(), stored))
+    for given in ("odd.zip", f"odd.zip::odd/{name}"):
+        assert gmmcolor.features(given, strict=True)["path"] == [f"odd.zip::odd/{name}"]
+
+
+@pytest.mark.parametrize("inside", ["./forests/a.png", "./forests/", "./", "."])
+def test_members_named_as_tar_prints_them(inside):
+    pack("dot.tar", {"./forests/a.png": png((0, 200, 0))})
+    Path("list.txt").write_text("dot.tar::./forests/a.png\n")
+    for given in (f"dot.tar::{inside}", "list.txt"):
+        assert gmmcolor.features(given, strict=True)["path"] == ["dot.tar::forests/a.png"]

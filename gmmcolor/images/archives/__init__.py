@@ -1,6 +1,7 @@
 """Read the files inside zip and tar archives, without unpacking them."""
 
 import os
+import re
 
 SEPARATOR = "::"  # as in photos.tar::cats/1.jpg
 ZIP_SUFFIXES = (".zip",)
@@ -8,6 +9,7 @@ ARCHIVE_SUFFIXES = (
     *ZIP_SUFFIXES,
     *(".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tbz", ".tar.xz", ".txz", ".tar.zst"),
 )
+_LEADING_DOTS = re.compile(r"^(?:\.(?:/+|$))+")
 
 
 def split_archive_path(path: str) -> tuple[str, str] | None:
@@ -17,8 +19,13 @@ def split_archive_path(path: str) -> tuple[str, str] | None:
     pieces = path.split(SEPARATOR)
     for count in range(1, len(pieces)):
         if _is_archive(archive := SEPARATOR.join(pieces[:count])):
-            return archive, SEPARATOR.join(pieces[count:])
+            return archive, plain_name(SEPARATOR.join(pieces[count:]))
     return None
+
+
+def plain_name(name: str) -> str:
+    """A member's name without the `./` that `tar cf photos.tar .` puts before it."""
+    return _LEADING_DOTS.sub("", name)
 
 
 def _is_archive(path: str) -> bool:

@@ -8,17 +8,18 @@ import threading
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import IO, NamedTuple
 
 from gmmcolor.errors import GmmcolorError, UnreadableImage
-from gmmcolor.images.archives import ZIP_SUFFIXES, split_archive_path, tar
+from gmmcolor.images.archives import ZIP_SUFFIXES, plain_name, split_archive_path, tar
 
 MAX_MEMBER_BYTES = 512 << 20  # unpacked
 READ_WHOLE_BYTES = 32 << 20  # a larger member is read as a stream, so its header can refuse it
 OPEN_ARCHIVES = 4  # whose indexes are kept
 
+_UTF8_FLAG = 0x800
 _DAMAGE = (ValueError, EOFError, OSError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
@@ -119,7 +120,7 @@ def _read(member: Member) -> bytes:
 
 def _zip_members(archive: Archive, wanted: Callable[[str], bool]) -> Iterator[Member]:
     for number, entry in enumerate(_zip(archive).filelist):
-        name = _plain(entry.filename.replace("\\", "/"))  # some Windows programs write these
+        name = plain_name(_zip_name(entry).replace("\\", "/"))  # some Windows programs write these
         is_link = entry.external_attr >> 28 == 0o12
         if not entry.is_dir() and not is_link and wanted(name):
             problem = "it is encrypted" if entry.flag_bits & 1 else _size_problem(entry.file_size)
@@ -132,7 +133,7 @@ def _tar_members(
     stream, compressed = tar.open_tar(archive.path)
     with stream:
         for entry in tar.entries(stream):
-            name = _plain(os.fsdecode(entry.name))
+            name = plain_name(os.fsdecode(entry.name))
             if not wanted(name):
                 continue
             is_link = entry.link is not None
@@ -147,8 +148,12 @@ def _tar_members(
             yield Member(archive, name, entry.offset, entry.size, compressed, data, problem)
 
 
-def _plain(name: str) -> str:
-    return name.removeprefix("./")
+def _zip_name(entry: zipfile.ZipInfo) -> str:
+    """Info-ZIP and macOS store UTF-8 without its flag, which `zipfile` then reads as CP437."""
+    if not entry.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):
+            return entry.filename.encode("cp437").decode()
+    return entry.filename
 
 
 def _size_problem(size: int) -> str | None:
