@@ -21,7 +21,8 @@ from gmmcolor.settings import DEFAULT_OUTPUT
 def fit(**given: Any) -> None:
     """Find clusters; write the model and every input's assignment.
 
-    INPUT is a folder, an image, a table, a feature file, or - for paths on standard input.
+    INPUT is a folder, an image, a zip or tar archive, a manifest that lists images, a table of
+    numbers, a feature file, or - for paths on standard input.
 
     \b
     Examples:
