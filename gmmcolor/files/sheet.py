@@ -2,12 +2,13 @@
 
 import csv
 import io
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import pairwise, takewhile, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ import numpy as np
 
 from gmmcolor.arrays import Array, slices
 from gmmcolor.errors import GmmcolorError
+from gmmcolor.files.path_list import are_mostly_images, is_image_name, path_list
 from gmmcolor.files.picked_colors import picked_colors
 from gmmcolor.files.table import Column, Table, as_list, number_texts
 from gmmcolor.files.text import escape_bytes
@@ -49,6 +51,7 @@ class Sheet:
     columns: list[Sequence[str]]
     lines: Sequence[int]  # the file's own line number for each row
     label: str | None = None  # the column of classes, if the file's layout says
+    is_file: bool = True
 
     def find(self, name: str) -> int | None:
         """The column with this name: as spelled, or failing that in any letter case."""
@@ -68,13 +71,19 @@ class Sheet:
             columns[name.casefold()].append(index)
         return columns
 
+    def place(self, row: int) -> str:
+        return f"line {self.lines[row]}" if self.is_file else f"row {row + 1}"
+
     def problem(self, row: int, column: int, text: str) -> GmmcolorError:
-        place = f"row {row + 1} (line {self.lines[row]}), column {self.header[column]!r}"
+        line = f" (line {self.lines[row]})" if self.is_file else ""
+        place = f"row {row + 1}{line}, column {self.header[column]!r}"
         return GmmcolorError(f"{self.path}: {place}: {text}")
 
 
 def read_sheet(path: str) -> Sheet:
     text = read_text(path)
+    if listed := path_list(text, os.path.dirname(path), DELIMITERS):
+        return Sheet(path, ",", *listed)
     picks = picked_colors(text, path)
     if picks is None:
         return _parse(text, path)
@@ -103,7 +112,7 @@ def frame_sheet(frame: Any) -> Sheet:
         raise GmmcolorError("the data frame is empty")
     columns = [_frame_cells(column) for _, column in frame.items()]
     header = [str(name).strip() for name in frame.columns]
-    return Sheet("the data frame", ",", header, columns, range(2, len(frame) + 2))
+    return Sheet("the data frame", ",", header, columns, range(2, len(frame) + 2), is_file=False)
 
 
 def table_sheet(table: Table) -> Sheet:
@@ -111,7 +120,8 @@ def table_sheet(table: Table) -> Sheet:
     if "features" in table.columns or not table:
         raise GmmcolorError("only mean colors make a table; keep other features in a .npz file")
     columns = [_table_cells(column) for column in table.columns.values()]
-    return Sheet("the table", ",", list(table.columns), columns, range(2, len(table) + 2))
+    lines = range(2, len(table) + 2)
+    return Sheet("the table", ",", list(table.columns), columns, lines, is_file=False)
 
 
 def _frame_cells(column: Any) -> Sequence[str]:
@@ -143,7 +153,15 @@ def _parse(text: str, path: str) -> Sheet:
     if len(lines) < 2:
         raise GmmcolorError(f"{path} needs a header and at least one row")
 
-    start, header = _header([cells[a:b] for a, b in pairwise(ends[: SAMPLE_LINES + 1])])
+    rows = [cells[a:b] for a, b in pairwise(ends[: SAMPLE_LINES + 1])]
+    start, header = _header(rows)
+    if images := _image_rows_above(rows, start):
+        if images[-1] != start - 1:
+            raise GmmcolorError(
+                f"{path}: line {lines[images[0]]} names an image, above the header on line "
+                f"{lines[start - 1]}; put the header first"
+            )
+        start, header = images[0], _made_header(rows[images[0] :])
     ends, lines, width = ends[start:], lines[start:], len(header)
     if not lines:
         raise GmmcolorError(f"{path} has no rows below its header")
@@ -181,11 +199,30 @@ def _width(row: list[str]) -> int:
     return max((index + 1 for index, cell in enumerate(row) if cell.strip()), default=0)
 
 
+def _usual_width(rows: list[list[str]]) -> int:
+    tally = Counter(map(_width, rows[len(rows) // 2 :]))
+    return max(tally, key=lambda each: (tally[each], each))
+
+
+def _image_columns(rows: list[list[str]]) -> list[int]:
+    columns = zip_longest(*rows, fillvalue="")
+    return [index for index, cells in enumerate(columns) if are_mostly_images(cells)]
+
+
+def _image_rows_above(rows: list[list[str]], start: int) -> list[int]:
+    """Rows that were taken for a title or a header, but name images as the data do."""
+    most = len(_image_columns(rows[start:]))  # a matrix's header names more
+    return [index for index in range(start) if 0 < sum(map(is_image_name, rows[index])) <= most]
+
+
+def _made_header(rows: list[list[str]]) -> list[str]:
+    paths = _image_columns(rows)[:1]
+    return ["path" if [i] == paths else f"column{i + 1}" for i in range(_usual_width(rows))]
+
+
 def _header(rows: list[list[str]]) -> tuple[int, list[str]]:
     """Where the data begin, and the header: the first row that is as wide as the data."""
-    widths = [_width(row) for row in rows]
-    tally = Counter(widths[len(widths) // 2 :])
-    width = max(tally, key=lambda each: (tally[each], each))
+    widths, width = [_width(row) for row in rows], _usual_width(rows)
     index = next(index for index, each in enumerate(widths) if each >= width)
     header = [cell.strip() for cell in rows[index][: widths[index]]]
     if index and widths[index - 1] == width - 1 and _has_row_names(rows[index:]):

@@ -73,9 +73,23 @@ def read_table(sheet: Sheet, request: TableRequest) -> DataTable:
     others = [name or "the index" for index, name in enumerate(sheet.header) if index not in used]
     if others and not request.columns:
         note += f"; not {_some(others)}"
-    paths = None if names is None else _texts(sheet, names, is_path=True)
-    labels = None if label is None else _texts(sheet, label, is_path=False)
+    paths = None if names is None else path_texts(sheet.columns[names])
+    labels = None if label is None else label_texts(sheet.columns[label])
     return DataTable(path, values, columns, is_color, paths, labels, note)
+
+
+def path_texts(cells: Sequence[str]) -> list[str]:
+    return _texts(cells, is_path=True)
+
+
+def label_texts(cells: Sequence[str]) -> list[str]:
+    """One blank makes pandas hold, and write, the classes 0 and 1 as 0.0 and 1.0."""
+    labels = _texts(cells, is_path=False)
+    names = set(labels)
+    were_whole = "" in names and all(re.fullmatch(r"(-?\d+\.0)?", name) for name in names)
+    if were_whole or isinstance(cells, NumberCells):
+        return [label.removesuffix(".0") for label in labels]
+    return labels
 
 
 def color_scale(values: Array, source: str) -> float:
@@ -177,7 +191,8 @@ def _refuse_totals(sheet: Sheet, values: Floats, is_color: bool) -> None:
     sums = values[:-1].sum(axis=0)
     adds_up = values[:-1].size > 9 and sums.all() and np.allclose(values[-1], sums, 1e-4, 0)
     if named or (adds_up and not is_color):
-        raise GmmcolorError(f"{sheet.path}: line {sheet.lines[-1]} is a row of totals; remove it")
+        last = sheet.place(len(values) - 1)
+        raise GmmcolorError(f"{sheet.path}: {last} is a row of totals; remove it")
 
 
 def _require_range(sheet: Sheet, chosen: Sequence[int], values: Floats, scale: float) -> None:
@@ -186,7 +201,6 @@ def _require_range(sheet: Sheet, chosen: Sequence[int], values: Floats, scale: f
         raise sheet.problem(row, chosen[position], fault)
 
 
-def _texts(sheet: Sheet, index: int, is_path: bool) -> list[str]:
-    cells = sheet.columns[index]
+def _texts(cells: Sequence[str], is_path: bool) -> list[str]:
     clean = {cell: unescape_bytes(unguard(cell.strip(), is_path)) for cell in set(cells)}
     return [clean[cell] for cell in cells]

@@ -17,7 +17,7 @@ from gmmcolor.images.archives import SEPARATOR, split_archive_path
 from gmmcolor.images.finding import FoundPath, paths_on_stdin
 from gmmcolor.images.reading import check_image_array
 from gmmcolor.images.source import Origin, Source
-from gmmcolor.inputs.manifests import Wanted, is_manifest, listed_images
+from gmmcolor.inputs.manifests import Manifests, Wanted, is_manifest
 from gmmcolor.inputs.stored import StoredInput
 from gmmcolor.kinds.base import Kind
 from gmmcolor.runtime.pipeline import Images
@@ -87,6 +87,7 @@ class Arguments:
         self, items: list[Any], wanted: Wanted, tables: TableOptions
     ) -> Iterator[Any]:
         """After a table of numbers, the rest are taken for its like, and are read only in turn."""
+        manifests = Manifests(self._run, tables.label)
         for position, item in enumerate(items):
             is_file = (
                 isinstance(item, str) and _is_stored(item) and not item.lower().endswith(".npz")
@@ -96,9 +97,7 @@ class Arguments:
                 yield item
             elif is_manifest(sheet, wanted, tables):
                 self.has_manifests = True
-                yield from listed_images(
-                    sheet, os.path.dirname(item) if is_file else "", tables.label
-                )
+                yield from manifests.images(sheet)
             else:
                 yield from (sheet, *items[position + 1 :])
                 return

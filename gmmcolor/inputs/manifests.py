@@ -1,44 +1,36 @@
 """Tables that list images, perhaps with other columns about them."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from gmmcolor.errors import GmmcolorError, UsageError
+from gmmcolor.files.path_list import are_mostly_images
 from gmmcolor.files.sheet import NumberCells, Sheet
 from gmmcolor.files.table_columns import color_columns, named_columns, numeric_columns
-from gmmcolor.files.text import unescape_bytes, unguard
+from gmmcolor.files.table_reading import label_texts, path_texts
 from gmmcolor.images.finding import FoundPath
-from gmmcolor.images.reading import IMAGE_SUFFIXES
 from gmmcolor.inputs.choices import FeatureOptions
+from gmmcolor.inputs.table_paths import located_paths
 from gmmcolor.kinds import kind_class
 from gmmcolor.kinds.base import Kind
+from gmmcolor.runtime.run import Run
 from gmmcolor.settings import TableOptions
 
 SAMPLE_ROWS = 50
 # Where several columns hold image files, such as photos and their masks, in this order.
-PATH_NAMES = (
-    "path",
-    "image",
-    "image_path",
-    "file",
-    "filepath",
-    "file_path",
-    "filename",
-    "file_name",
-)
+_PHOTO_NAMES = ("^path$", "^image$", "photo|image|img|picture", "^file", "")
+_MASK_NAME = re.compile(r"mask|label|seg|annot|truth|trimap|matte|(?<![a-z])gt(?![a-z])")
+_CLASS_NAME = re.compile(r"label|class|category|target", re.IGNORECASE)
 
 Wanted = Kind | FeatureOptions | None  # None: a command that takes only images
 
 
 def path_column(sheet: Sheet) -> int | None:
     """The column that lists image files, if there is one."""
-    listing = [index for index in range(len(sheet.header)) if _lists_images(sheet, index)]
-    for name in PATH_NAMES:
-        for index in listing:
-            if sheet.header[index].casefold() == name:
-                return index
-    return listing[0] if listing else None
+    listing = _image_columns(sheet)
+    return min(listing, key=lambda index: _preference(sheet.header[index]), default=None)
 
 
 def is_manifest(sheet: Sheet, wanted: Wanted, options: TableOptions) -> bool:
@@ -56,42 +48,63 @@ def is_manifest(sheet: Sheet, wanted: Wanted, options: TableOptions) -> bool:
     if kind is not None:
         return kind.reads_images
     if numbers := _number_names(sheet, paths, options):
+        classes = [] if options.label else list(filter(_CLASS_NAME.search, numbers))
+        as_classes = f"--label {classes[0]} if those are their classes, " if classes else ""
         raise UsageError(
-            f"{sheet.path} lists images and also holds numbers; give --features mean to cluster "
-            f"the images, or --columns {','.join(numbers)} to cluster the numbers"
+            f"{sheet.path} lists images and also holds numbers; give {as_classes}--features mean "
+            f"to cluster the images, or --columns {','.join(numbers)} to cluster the numbers"
         )
     return True
 
 
-def listed_images(sheet: Sheet, folder: str, label: str | None) -> Iterator[FoundPath]:
-    """Paths are relative to `folder`. With no `label`, each is labeled as if it had been named."""
-    index = path_column(sheet)
-    assert index is not None
-    paths, lines = list(sheet.columns[index]), list(sheet.lines)
-    if _is_image_name(sheet.header[index]):  # a bare list has no header
-        paths, lines = [sheet.header[index], *paths], [0, *lines]
-    labels: Sequence[str | None] = [None] * len(paths)
-    if label:
-        labels = sheet.columns[named_columns(sheet, [label], "--label")[0]]
-    for cell, line, own in zip(paths, lines, labels, strict=True):
-        if not cell.strip():
-            yield FoundPath(f"{sheet.path}, line {line}", problem="it names no image")
-            continue
-        path = os.path.join(folder, unescape_bytes(unguard(cell.strip(), is_path=True)))
-        if "\\" in path and not os.path.lexists(path):  # the table was made on Windows
-            path = path.replace("\\", "/")
-        yield FoundPath(path, label=None if own is None else unescape_bytes(unguard(own.strip())))
+class Manifests:
+    """Those of one call, which must agree on each image's class."""
+
+    def __init__(self, run: Run, label: str | None) -> None:
+        """With no `label` column, each image is labeled as if it had been named."""
+        self._run, self._label = run, label
+        self._classes: dict[str, str] = {}
+
+    def images(self, sheet: Sheet) -> Iterator[FoundPath]:
+        index = path_column(sheet)
+        assert index is not None
+        if others := [sheet.header[other] for other in _image_columns(sheet) if other != index]:
+            self._run.note(
+                f"{sheet.path}: using the images in column {sheet.header[index]}; "
+                f"not {', '.join(others)}"
+            )
+        paths = located_paths(sheet, path_texts(sheet.columns[index]))
+        labels: Sequence[str | None] = [None] * len(paths)
+        if self._label:
+            labels = label_texts(sheet.columns[named_columns(sheet, [self._label], "--label")[0]])
+        for row, (path, label) in enumerate(zip(paths, labels, strict=True)):
+            if not path:
+                yield FoundPath(f"{sheet.path}, {sheet.place(row)}", problem="it names no image")
+                continue
+            if label and (first := self._classes.setdefault(os.path.abspath(path), label)) != label:
+                raise GmmcolorError(
+                    f"{sheet.path}: {sheet.place(row)}: {path} is listed as {first!r} and again "
+                    f"as {label!r}; give each image one class"
+                )
+            yield FoundPath(path, label=label)
+
+
+def _image_columns(sheet: Sheet) -> list[int]:
+    return [index for index in range(len(sheet.header)) if _lists_images(sheet, index)]
+
+
+def _preference(heading: str) -> tuple[bool, int]:
+    """Lowest for the column that is likeliest to hold the photos."""
+    name = heading.casefold()
+    rank = next(rank for rank, pattern in enumerate(_PHOTO_NAMES) if re.search(pattern, name))
+    return bool(_MASK_NAME.search(name)), rank
 
 
 def _lists_images(sheet: Sheet, index: int) -> bool:
     if isinstance(sheet.columns[index], NumberCells):
         return False
     cells = [cell for cell in islice(sheet.columns[index], SAMPLE_ROWS) if cell.strip()]
-    return 2 * sum(map(_is_image_name, cells)) > len(cells)
-
-
-def _is_image_name(cell: str) -> bool:
-    return cell.strip().lower().endswith(IMAGE_SUFFIXES)
+    return are_mostly_images(cells)
 
 
 def _number_names(sheet: Sheet, paths: int, options: TableOptions) -> list[str]:

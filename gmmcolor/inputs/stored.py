@@ -16,6 +16,7 @@ from gmmcolor.files.text import unescape_bytes
 from gmmcolor.images.finding import Finder
 from gmmcolor.inputs.choices import FeatureOptions
 from gmmcolor.inputs.shards import are_disjoint, report_gaps
+from gmmcolor.inputs.table_paths import located_paths
 from gmmcolor.kinds import kind_of
 from gmmcolor.kinds.base import Kind
 from gmmcolor.runtime.batches import Batch
@@ -123,7 +124,10 @@ class FeatureInputs:
             require(options.columns is None, "an array has no column names")
             table = _points(item, request)
         else:
-            table = read_table(read_sheet(item) if isinstance(item, str) else item, request)
+            sheet = read_sheet(item) if isinstance(item, str) else item
+            table = read_table(sheet, request)
+            if table.paths:
+                table = replace(table, paths=located_paths(sheet, table.paths))
         if not max(table.values.max(), -table.values.min()) < LARGEST_VALUE:
             raise UsageError(f"{table.source} holds NaN or a value beyond {LARGEST_VALUE:g}")
         if table.note:
