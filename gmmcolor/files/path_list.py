@@ -10,7 +10,7 @@ from gmmcolor.images.reading import IMAGE_SUFFIXES
 
 SAMPLE_CHARACTERS = 20_000
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
-_NUMBERED = re.compile(r"([^\t;,|]+?) +(\d+)")  # a path and its class, as ImageNet lists them
+_NUMBERED = re.compile(r"(.+) (\d+)")  # a path and its class, as ImageNet lists them
 
 
 class PathList(NamedTuple):

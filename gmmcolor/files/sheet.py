@@ -171,9 +171,8 @@ def _parse(text: str, path: str) -> Sheet:
         uneven, cells = cells, []
         for (first, end), line in zip(pairwise(ends), lines, strict=True):
             if (own := _width(row := uneven[first:end])) > width:
-                raise GmmcolorError(
-                    f"{path}: line {line} has {own} cells, but the header has {width}"
-                )
+                usual = "most rows have" if images else "the header has"
+                raise GmmcolorError(f"{path}: line {line} has {own} cells, but {usual} {width}")
             cells += [*row, *[""] * width][:width]
     return Sheet(path, delimiter, header, [cells[index::width] for index in range(width)], lines)
 
@@ -199,11 +198,6 @@ def _width(row: list[str]) -> int:
     return max((index + 1 for index, cell in enumerate(row) if cell.strip()), default=0)
 
 
-def _usual_width(rows: list[list[str]]) -> int:
-    tally = Counter(map(_width, rows[len(rows) // 2 :]))
-    return max(tally, key=lambda each: (tally[each], each))
-
-
 def _image_columns(rows: list[list[str]]) -> list[int]:
     columns = zip_longest(*rows, fillvalue="")
     return [index for index, cells in enumerate(columns) if are_mostly_images(cells)]
@@ -211,18 +205,23 @@ def _image_columns(rows: list[list[str]]) -> list[int]:
 
 def _image_rows_above(rows: list[list[str]], start: int) -> list[int]:
     """Rows that were taken for a title or a header, but name images as the data do."""
-    most = len(_image_columns(rows[start:]))  # a matrix's header names more
+    most = len(_image_columns(rows[start:] or rows[-1:]))  # a matrix's header names more
     return [index for index in range(start) if 0 < sum(map(is_image_name, rows[index])) <= most]
 
 
 def _made_header(rows: list[list[str]]) -> list[str]:
     paths = _image_columns(rows)[:1]
-    return ["path" if [i] == paths else f"column{i + 1}" for i in range(_usual_width(rows))]
+    # A wider row may be a name that was split at its comma.
+    widths = sorted(map(_width, rows))
+    width = max(widths, key=widths.count)
+    return ["path" if [i] == paths else f"column{i + 1}" for i in range(width)]
 
 
 def _header(rows: list[list[str]]) -> tuple[int, list[str]]:
     """Where the data begin, and the header: the first row that is as wide as the data."""
-    widths, width = [_width(row) for row in rows], _usual_width(rows)
+    widths = [_width(row) for row in rows]
+    tally = Counter(widths[len(widths) // 2 :])
+    width = max(tally, key=lambda each: (tally[each], each))
     index = next(index for index, each in enumerate(widths) if each >= width)
     header = [cell.strip() for cell in rows[index][: widths[index]]]
     if index and widths[index - 1] == width - 1 and _has_row_names(rows[index:]):

@@ -185,3 +185,12 @@ def test_a_data_frame_has_rows_and_no_lines(manifest, monkeypatch):
     assert [path for path, _ in skipped] == ["the data frame, row 3"]
     with pytest.raises(gmmcolor.GmmcolorError, match="row 3, column 'rating'"):
         gmmcolor.fit(manifest, 2, columns="rating")
+
+
+def test_commas_in_labeled_lists_with_no_header(save):
+    paths = [save(name, flat((200, 0, 0))) for name in ("Paris, 2019.png", "b.png")]
+    Path("list.txt").write_text("Paris, 2019.png 0\nb.png 1\n")
+    assert gmmcolor.tag("list.txt", strict=True)["path"] == paths
+    Path("list.txt").write_text("b.png,cat\nParis, 2019.png,dog\n")
+    with pytest.raises(gmmcolor.GmmcolorError, match="line 2 has 3 cells, but most rows have 2"):
+        gmmcolor.tag("list.txt")
