@@ -3,10 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy import ndimage
 from skimage import measure as reference
+from skimage.morphology import local_maxima, reconstruction
 from sklearn import metrics
 
 from gmmcolor.models.metrics import adjusted_rand_index, class_scores
+from gmmcolor.models.segmentation.peaks import prominent_peaks
 from gmmcolor.models.segmentation.regions import connected, drop_specks, measure
 
 
@@ -51,3 +54,14 @@ def test_metrics_agree_with_scikit_learn():
     for name, oracle in (oracles | {"iou": metrics.jaccard_score}).items():
         own = [scores[name] for scores in class_scores(confusion)]
         assert np.allclose(own, oracle(truth, guess, average=None))
+
+
+@pytest.mark.filterwarnings("ignore:Setting the shape")
+@pytest.mark.parametrize("seed", range(5))
+def test_prominent_peaks_are_the_maxima_of_a_reconstruction(seed):
+    heights = ndimage.gaussian_filter(np.random.default_rng(seed).random((60, 80)), 2)
+    feet = heights - 0.02
+    expected, count = ndimage.label(local_maxima(reconstruction(feet, heights)), np.ones((3, 3)))
+    peaks = prominent_peaks(heights, feet)
+    assert 1 < peaks.max() == count < local_maxima(heights).sum()
+    assert np.array_equal(peaks > 0, expected > 0)

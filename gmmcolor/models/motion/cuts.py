@@ -57,7 +57,7 @@ def find_changes(thumbnails: Bytes, context: Context) -> Changes:
 
     sizes, variances = np.concatenate(list(context.map(measure, slices(len(thumbnails), RUN))), 1)
     windows = sliding_window_view(np.pad(sizes[1:], NEARBY // 2, "symmetric"), NEARBY)
-    usual = np.maximum(np.append(1, np.median(windows, axis=1)), LEAST_CHANGE / LIKELY_CUT)
+    usual = np.maximum(np.concatenate([[1], np.median(windows, axis=1)]), LEAST_CHANGE / LIKELY_CUT)
     least = np.maximum(LEAST_SHARE * np.minimum(variances, np.roll(variances, 1)), LEAST_CHANGE)
     sudden = (sizes >= least) & (sizes > LIKELY_CUT * usual)
     for frame in np.flatnonzero(sudden):

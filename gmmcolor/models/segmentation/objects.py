@@ -8,8 +8,8 @@ from scipy import ndimage
 from skimage.measure import perimeter_crofton
 
 from gmmcolor.arrays import Array, Bools, Bytes, Floats, Ints
+from gmmcolor.models.segmentation.peaks import CORNERS_TOO, prominent_peaks
 
-CORNERS_TOO = np.ones((3, 3), bool)
 # Two objects are parted if the neck between them is narrower than the smaller one by both of
 # these. They trade grains that stay joined against lobes and ragged outlines that are cut off.
 NECK_SHARE = 0.12
@@ -68,7 +68,6 @@ def shapes(objects: Ints) -> Floats:
 
 def _parts(mask: Bools) -> Ints:
     """One region's watershed, from the peaks of its distance to the outside that stand apart."""
-    from skimage.morphology import local_maxima, reconstruction
     from skimage.segmentation import watershed
 
     mask = np.pad(mask, 1)
@@ -80,9 +79,9 @@ def _parts(mask: Bools) -> Ints:
         depth = ndimage.distance_transform_edt(solid)
     depth = ndimage.gaussian_filter(depth, 0.5)
     lowered = np.minimum(depth * (1 - NECK_SHARE), depth - NECK_PIXELS)
-    peaks, count = ndimage.label(local_maxima(reconstruction(lowered, depth)), CORNERS_TOO)
+    peaks = prominent_peaks(depth, lowered)
     parts = mask.astype(np.int32)
-    if count > 1:
+    if peaks.max() > 1:
         solid = mask | (solid & np.isin(gaps, gaps[peaks > 0]))  # only a highlight holds a peak
         basins = watershed(-ndimage.distance_transform_edt(solid), peaks, 2, mask=solid)
         parts[mask] = np.unique(basins[mask], return_inverse=True)[1] + 1
