@@ -7,6 +7,7 @@ import numpy as np
 
 from gmmcolor.arrays import Floats
 from gmmcolor.em.points import Points
+from gmmcolor.settings import ModelOptions
 
 SAMPLE = 2000  # points, evenly spaced along the sorted ones
 TAIL = 0.02  # of the points, at each end, may be wild
@@ -34,17 +35,20 @@ class Scale:
         spread[~varies] = spread[varies].max() if varies.any() else 1.0
         return cls(values, count, values[:, values.shape[1] // 2], spread)
 
-    def floor(self, min_sd: float | None, isotropic: bool) -> Floats:
+    def floor(self, options: ModelOptions, isotropic: bool) -> Floats:
         """Each column's least standard deviation: `min_sd`, or else one in its own units.
 
         That is far below the narrowest cluster, but not below half of the step that values are
-        rounded to, where a component would fit the rounding, as a spike on one value.
+        rounded to, where a component would fit the rounding, as a spike on one value. With no
+        prior, plain maximum likelihood is wanted, spikes and all.
         """
-        if min_sd is None:
+        if options.min_sd is None:
             densest, steps = self._spacings
-            floor = np.maximum(TABLE_FLOOR * np.minimum(self.spread, densest), steps / 2)
+            floor = TABLE_FLOOR * np.minimum(self.spread, densest)
+            if options.prior:
+                floor = np.maximum(floor, steps / 2)
             return np.full_like(floor, floor.min()) if isotropic else floor
-        floor = np.maximum(min_sd, LEAST_FLOOR * self.spread)
+        floor = np.maximum(options.min_sd, LEAST_FLOOR * self.spread)
         return np.full_like(floor, floor.max()) if isotropic else floor
 
     @property

@@ -53,7 +53,7 @@ def each_image(
         for group in images.groups:
             known = lookup.recall(group) if lookup else [None] * len(group)
             entries = zip(group, known, strict=True)
-            for batch in _batches(entries, workers.batch_bytes, task.batch_files):
+            for batch in _batches(entries, workers.batch_bytes, workers.batch_files):
                 unread = [_read_ahead(source) for source, outcome in batch if outcome is None]
                 planned.append((batch, unread))
                 yield unread

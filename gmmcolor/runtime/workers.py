@@ -20,6 +20,7 @@ REMOTE_BATCH_BYTES = 6_000_000
 # only fight over the interpreter, and processes repay their start after a few thousand files.
 SMALL_BYTES, TINY_BYTES = 60_000, 1800
 FILES_BEFORE_PROCESSES, FILES_FOR_PROCESSES = 500, 8000
+PROCESS_BATCHES = 4  # in one, since a handover to a process costs more
 PROCESS_PIXELS = 4_000_000  # a larger image is left to the threads, which share one memory budget
 _TINY_FILES = threading.Lock()
 
@@ -33,6 +34,7 @@ class Workers(Executor):
         self._run, self._task, self._total = run, task, total
         self._archive_bytes, self._small_files = archive_bytes, 0
         self.batch_bytes = REMOTE_BATCH_BYTES if run.is_remote else BATCH_BYTES
+        self.batch_files = task.batch_files
 
     def window(self) -> int:
         """How many batches to keep in flight."""
@@ -45,6 +47,8 @@ class Workers(Executor):
             absolute = list(map(_absolute, sources))
             return run.cluster.submit(_read_there, self._packed, run.max_pixels, absolute)
         if self._suits_processes(sources):
+            self.batch_bytes = PROCESS_BATCHES * BATCH_BYTES
+            self.batch_files = PROCESS_BATCHES * self._task.batch_files
             limit = min(run.max_pixels, PROCESS_PIXELS)
             return run.processes.submit(_read_there, self._packed, limit, sources)
         return run.threads.submit(function, sources)

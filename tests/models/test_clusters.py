@@ -181,3 +181,9 @@ def test_a_cluster_spent_on_a_wild_value_is_pointed_out():
     result = gmmcolor.fit(points)
     (note,) = (note for note in result.notes if "wild values" in note)
     assert note.startswith(result.assignments["name"][-1])
+
+
+def test_with_no_prior_whole_numbers_get_their_plain_variance():
+    counts = np.random.default_rng(0).binomial(3, 0.05, (500, 1))
+    assert sds(gmmcolor.fit(counts, 1, prior=0).model).item() == pytest.approx(counts.std())
+    assert sds(gmmcolor.fit(counts, 1).model).item() == pytest.approx(0.5)

@@ -48,7 +48,7 @@ class MixtureFitter:
             self.tol * (SCREENING_SLACK if likeliest else CLUSTERING_SLACK), likeliest
         )
         self.scale = scale = assumptions.scale or Scale.of(points)
-        unit = scale.floor(options.min_sd, shape == "spherical")
+        unit = scale.floor(options, shape == "spherical")
         spread = np.full(dimensions, scale.spread.max()) if assumptions.same_units else scale.spread
         lift = Lift(dimensions, diagonal=shape not in ("full", "tied"))
         sample = Sample(points, scale.center, unit, np.maximum(spread / unit, 1), lift)

@@ -161,6 +161,6 @@ def frame_problem(
         center, unit = points.mean, scale.spread
         if isotropic:
             unit = np.full_like(unit, np.sqrt(np.mean(np.square(unit))))
-        floor = np.square(scale.floor(options.min_sd, isotropic) / unit)
+        floor = np.square(scale.floor(options, isotropic) / unit)
         constraints = replace(constraints, floor=floor)
     return family(rows, weights, center, unit, geometry, 1, options.rank, constraints, context)
