@@ -119,7 +119,7 @@ def image(pixels):
         )
     compare(
         f"palette, {size}",
-        lambda: gmmcolor.palette(pixels),
+        lambda: gmmcolor.palette(pixels, 5),
         "Pillow's median cut",
         lambda: Image.fromarray(pixels).quantize(5),
     )

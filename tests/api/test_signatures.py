@@ -112,7 +112,7 @@ def test_a_data_frames_numbers_never_become_text(monkeypatch):
     assert np.allclose(mixture.means, frame.mean())
     assert len(texts) < 1000
     frame.loc[7, "y"] = np.nan
-    with pytest.raises(gmmcolor.GmmcolorError, match=r"row 8 .* 'y': the value is missing"):
+    with pytest.raises(gmmcolor.GmmcolorError, match=r"row 8, column 'y': the value is missing"):
         gmmcolor.fit(frame, 1)
 
 
