@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gmmcolor.arrays import Bools, Floats, slices
+from gmmcolor.arrays import Bools, Floats, slices, squared_distances
 from gmmcolor.em.points import Points
 from gmmcolor.em.seeding import lloyd
 
@@ -44,7 +44,7 @@ class Isolation:
         weights = points.weights * min(MOST_POINTS / points.total, 1)
         centers, counts = _cells(points.columns, weights)
         neighbors = min(NEIGHBORS, NEIGHBOR_SHARE * counts.sum())
-        squares = _squared_distances(points.columns.T, centers)
+        squares = squared_distances(points.columns.T, centers)
         order = squares.argsort(axis=1)
         enough = np.count_nonzero(counts[order].cumsum(axis=1) < neighbors, axis=1)
         rows = np.arange(len(squares))
@@ -59,7 +59,7 @@ class Isolation:
         """Whether each of the points (N, D) is isolated."""
         result = np.empty(len(points), bool)
         for block in slices(len(points), BLOCK):
-            near = _squared_distances(points[block], self.centers) <= self.radius**2
+            near = squared_distances(points[block], self.centers) <= self.radius**2
             result[block] = near @ self.counts < self.neighbors
         return result
 
@@ -68,16 +68,9 @@ def _cells(columns: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """Centers and whole counts, by a few steps of k-means from evenly spaced points."""
     count = min(len(weights) // POINTS_PER_CELL, MOST_CELLS)
     seeds = columns.T[np.linspace(0, len(weights) - 1, count).astype(int)]
-    nearest = _squared_distances(columns.T, seeds).argmin(axis=1)
+    nearest = squared_distances(columns.T, seeds).argmin(axis=1)
     members = (nearest == np.arange(count)[:, None]).astype(np.float32)
     members = lloyd(columns - seeds.mean(axis=0)[:, None], weights, members[None], LLOYD_STEPS)[0]
     members = members[members.sum(axis=1) >= LEAST_CELL] * weights
     totals = members.sum(axis=1)
     return members @ columns.T / totals[:, None], np.ceil(totals)
-
-
-def _squared_distances(rows: Floats, centers: Floats) -> Floats:
-    squares = rows @ (-2 * centers.T)
-    squares += np.square(centers).sum(axis=1)
-    squares += np.square(rows).sum(axis=1, keepdims=True)
-    return np.abs(squares, out=squares)  # rounding can take a zero below itself

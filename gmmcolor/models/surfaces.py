@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from gmmcolor.arrays import Array, Bools, Floats, Ints
+from gmmcolor.arrays import Array, Bools, Floats, Ints, squared_distances
 from gmmcolor.color.counts import unpack
 from gmmcolor.color.spaces import from_srgb
 from gmmcolor.models.palette import sample_pixels
@@ -85,7 +85,7 @@ def distinct_colors(table: Array) -> tuple[Floats, Floats]:
     np.maximum.at(flat, surfaces, peaks)
     groups = _Groups.of(moments)
     kept = _worth_keeping(groups, flat >= FLAT_SHARE * groups.shares)
-    nearest = _squared_distances(groups.points, groups.points[kept]).argmin(axis=1)
+    nearest = squared_distances(groups.points, groups.points[kept]).argmin(axis=1)
     shares = np.bincount(nearest, groups.shares)
 
     members = (np.flatnonzero(surfaces[patches] == surface) for surface in kept)
@@ -106,7 +106,7 @@ def _patches(oklab: Floats, weights: Floats) -> Ints:
         seeds.append(int(np.argmax(squares * tempered)))
     centers: Floats = points[seeds]
     for _ in range(LLOYD_STEPS):
-        nearest = _squared_distances(points, centers).argmin(axis=1)
+        nearest = squared_distances(points, centers).argmin(axis=1)
         labels = np.unique(nearest, return_inverse=True)[1]
         centers = _means(points, tempered, labels)
     return labels[cells]
@@ -129,7 +129,7 @@ def _worth_keeping(groups: _Groups, is_flat: Bools) -> list[int]:
     points, shares = groups.points, groups.shares
     chromas = np.linalg.norm(points[:, 1:], axis=1)
     squat = points * [0.5, 1, 1]  # a lost hue is missed more than a lost shade
-    apart = np.sqrt(_squared_distances(squat, squat))
+    apart = np.sqrt(squared_distances(squat, squat))
     largest, *others = np.argsort(-shares, kind="stable").tolist()
     kept = [largest]
     for index in others:
@@ -167,7 +167,3 @@ def _most_typical(oklab: Floats, weights: Floats) -> int:
 def _means(points: Floats, weights: Floats, labels: Ints) -> Floats:
     sums = np.column_stack([np.bincount(labels, weights * axis) for axis in points.T])
     return sums / np.bincount(labels, weights)[:, None]
-
-
-def _squared_distances(points: Floats, centers: Floats) -> Floats:
-    return np.sum([np.square(points[:, n, None] - centers[:, n]) for n in range(3)], axis=0)

@@ -8,7 +8,8 @@ from scipy import ndimage
 from skimage.measure import perimeter_crofton
 
 from gmmcolor.arrays import Array, Bools, Bytes, Floats, Ints
-from gmmcolor.models.segmentation.peaks import CORNERS_TOO, prominent_peaks
+from gmmcolor.models.segmentation.peaks import prominent_peaks
+from gmmcolor.models.segmentation.regions import CORNERS_TOO
 
 # Two objects are parted if the neck between them is narrower than the smaller one by both of
 # these. They trade grains that stay joined against lobes and ragged outlines that are cut off.

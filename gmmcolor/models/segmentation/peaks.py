@@ -4,8 +4,8 @@ import numpy as np
 from scipy import ndimage
 
 from gmmcolor.arrays import Floats, Ints
+from gmmcolor.models.segmentation.regions import CORNERS_TOO
 
-CORNERS_TOO = np.ones((3, 3), bool)
 NEIGHBORS = (
     (np.s_[1:], np.s_[:-1]),
     (np.s_[:, 1:], np.s_[:, :-1]),

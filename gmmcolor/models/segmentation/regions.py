@@ -9,12 +9,14 @@ from scipy.sparse import coo_array
 from gmmcolor.arrays import Bytes, Floats, Ints
 from gmmcolor.settings import NO_CLASS, UNKNOWN
 
+CORNERS_TOO = np.ones((3, 3), bool)
+
 
 def connected(labels: Bytes, label: int) -> tuple[Ints, Ints]:
     """The flat positions of a class's pixels, and which region (from 0) each belongs to."""
     mask = labels == label
     positions = np.flatnonzero(mask)
-    return positions, ndimage.label(mask, np.ones((3, 3)))[0].ravel()[positions] - 1
+    return positions, ndimage.label(mask, CORNERS_TOO)[0].ravel()[positions] - 1
 
 
 def drop_specks(labels: Bytes, classes: int, min_area: int) -> Bytes:
