@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from gmmcolor.arrays import Bools, Floats
+from gmmcolor.arrays import Bools, Floats, squared_distances
 from gmmcolor.color.spaces import from_hex, from_srgb, to_hex, to_polar, to_srgb
 
 # A name may have several typical colors. A color takes the name of the nearest, in Oklab.
@@ -106,32 +106,38 @@ def are_grayish(colors: Floats) -> Bools:
     return to_polar(from_srgb(colors, "oklab"))[1] < GRAYISH
 
 
-def _fitting_names(rgb: Floats) -> list[str]:
-    """The names that would do for an sRGB color, best first."""
+def _fitting_names(colors: Floats) -> list[list[str]]:
+    """The names that would do for each sRGB color (K, 3), best first."""
     names, typical = _typical()
-    oklab = from_srgb(rgb, "oklab")
-    _, chroma, hue = to_polar(oklab)
+    oklab = from_srgb(colors, "oklab")
+    _, chromas, hues = to_polar(oklab)
+    distances = np.sqrt(squared_distances(oklab * HUE_EMPHASIS, typical))
+    counts = (distances <= distances.min(axis=1, keepdims=True) + CLOSE_ENOUGH).sum(axis=1)
+    ranked = distances.argsort(axis=1)[:, : counts.max()]
+    rows = zip(ranked.tolist(), counts.tolist(), chromas.tolist(), hues.tolist(), strict=True)
+    return [
+        [option for index in nearest[:count] for option in _with_tint(names[index], chroma, hue)]
+        for nearest, count, chroma, hue in rows
+    ]
+
+
+def _with_tint(name: str, chroma: float, hue: float) -> list[str]:
+    """A gray says its tint: always if that is plain, and as a second choice if it is faint."""
+    if name not in _GRAYS or chroma < FAINT_TINT:
+        return [name]
     tint = next((word for word, end in _TINTS.items() if hue < end), "reddish")
-    distances = np.linalg.norm(typical - oklab * HUE_EMPHASIS, axis=1)
-    close = np.flatnonzero(distances <= distances.min() + CLOSE_ENOUGH)
-    options = []
-    for name in (names[index] for index in close[np.argsort(distances[close])]):
-        if name not in _GRAYS or chroma < FAINT_TINT:
-            options.append(name)
-        elif chroma < PLAIN_TINT or name == "black":
-            options += [name, f"{tint} {name}"]
-        else:
-            options.append(f"{tint} {name}")
-    return options
+    if chroma < PLAIN_TINT or name == "black":
+        return [name, f"{tint} {name}"]
+    return [f"{tint} {name}"]
 
 
-def color_name(rgb: Floats) -> str:
-    return _fitting_names(rgb)[0]
+def color_names(colors: Floats) -> list[str]:
+    return [names[0] for names in _fitting_names(colors)]
 
 
 def unique_color_names(colors: Floats) -> list[str]:
     """A different name for each sRGB color (K, 3). Earlier colors choose first."""
-    return unique_names([_fitting_names(color) for color in colors], colors)
+    return unique_names(_fitting_names(colors), colors)
 
 
 def unique_names(options: list[list[str]], colors: Floats) -> list[str]:
@@ -141,6 +147,8 @@ def unique_names(options: list[list[str]], colors: Floats) -> list[str]:
     for names in options:
         free = (name for name in names if name not in chosen and name not in best - {names[0]})
         chosen.append(next(free, names[0]))
+    if len(set(chosen)) == len(chosen):
+        return chosen
     oklab = from_srgb(colors, "oklab")
     traits = np.column_stack([oklab * HUE_EMPHASIS, to_polar(oklab)[1] * HUE_EMPHASIS[1]])
     for name in dict.fromkeys(chosen):
@@ -152,9 +160,9 @@ def unique_names(options: list[list[str]], colors: Floats) -> list[str]:
 
 def _comparisons(traits: Floats) -> list[list[str]]:
     """Words that tell things apart by their traits (N, 4), such as `darker` or `darker redder`."""
-    count, spreads = len(traits), np.ptp(traits, axis=0)
-    if count == 1:
+    if len(traits) == 1:
         return [[]]
+    count, spreads = len(traits), np.ptp(traits, axis=0)
     axis, second = np.argsort(-spreads, kind="stable")[:2]
     order = np.argsort(traits[:, axis], kind="stable")
     has_second = spreads[second] > FAINT_TINT

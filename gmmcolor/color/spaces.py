@@ -43,12 +43,15 @@ def linear_to_srgb(light: Floats) -> Floats:
     return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
 
 
+_LIGHT_BY_LEVEL = srgb_to_linear(np.arange(256) / 255)
+
+
 def from_srgb(rgb: Array, space: str) -> Floats:
     """Takes floats from 0 to 1, or uint8."""
     levels = rgb.dtype == np.uint8
     if space == "rgb":
         return rgb / 255 if levels else rgb
-    light = srgb_to_linear(np.arange(256) / 255)[rgb] if levels else srgb_to_linear(rgb)
+    light = _LIGHT_BY_LEVEL.take(rgb) if levels else srgb_to_linear(rgb)
     if space == "oklab":
         return _mix(_CURVED_LMS_TO_OKLAB, np.cbrt(_mix(_RGB_TO_LMS, light)))
     xyz = _mix(_RGB_TO_RELATIVE_XYZ, light)
@@ -86,4 +89,7 @@ def from_hex(color: str) -> Floats:
 def _mix(matrix: Floats, colors: Floats) -> Floats:
     # Not `@`: BLAS rounds a color differently depending on how many come with it.
     first, second, third = colors.T
-    return np.array([a * first + b * second + c * third for a, b, c in matrix.tolist()]).T
+    mixed = np.multiply.outer(matrix[:, 0], first)
+    mixed += np.multiply.outer(matrix[:, 1], second)
+    mixed += np.multiply.outer(matrix[:, 2], third)
+    return mixed.T

@@ -23,8 +23,6 @@ def constrain(covariances: Floats, mass: Floats, shape: str) -> tuple[Floats, Fl
         axes = np.eye(dimensions)
         if shape == "spherical":
             variances = variances.mean(axis=-1, keepdims=True).repeat(dimensions, axis=-1)
-        elif shape == "fixed":  # held at the floor, which makes EM a softened k-means
-            variances = np.ones_like(variances)
     return np.maximum(variances, 1.0), axes
 
 
@@ -36,7 +34,7 @@ def compose(variances: Floats, axes: Floats) -> Floats:
 def parameter_count(shape: str, components: int, dimensions: int, equal_weights: bool) -> int:
     """The free parameters of a whole mixture."""
     triangle = dimensions * (dimensions + 1) // 2
-    each = {"full": triangle, "diag": dimensions, "spherical": 1, "fixed": 0}
+    each = {"full": triangle, "diag": dimensions, "spherical": 1}
     covariances = triangle if shape == "tied" else components * each[shape]
     weights = 0 if equal_weights else components - 1
     return weights + components * dimensions + covariances

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import Image
 
 from gmmcolor.arrays import Array, Bools, Bytes, slices
 from gmmcolor.color.counts import PIXEL
+from gmmcolor.color.parsing import parse_color
 from gmmcolor.errors import UsageError
 from gmmcolor.images.border import NEAR, RIM, border_of, learn_backdrop
 from gmmcolor.images.picture import STRIP_PIXELS, Picture, strip_rows
@@ -23,16 +24,10 @@ FRAME_NOTE = (
 
 def parse_backdrop(text: str) -> str:
     """`border`, or any CSS color as `#rrggbb`."""
-    text = text.strip().lower()
-    if text == "border":
-        return text
-    for spelling in (text.replace(" ", ""), f"#{text}", f"rgb({text})"):
-        try:
-            rgb = ImageColor.getrgb(spelling)[:3]
-            return "#" + bytes(rgb).hex()
-        except ValueError:
-            continue
-    raise UsageError(f"--ignore takes border, a color name or #rrggbb, not {text!r}")
+    backdrop = "border" if text.strip().lower() == "border" else parse_color(text)
+    if backdrop is None:
+        raise UsageError(f"--ignore takes border, a color name or #rrggbb, not {text!r}")
+    return backdrop
 
 
 def without_backdrops(picture: Picture, backdrops: tuple[str, ...]) -> Picture:

@@ -145,7 +145,8 @@ class Arguments:
             entry.path for entry in entries if isinstance(entry, FoundPath) and _is_archive(entry)
         ]
         total = len(entries) if all(entries) and not archives else None
-        return Images(groups, total, sum(map(os.path.getsize, archives)))
+        in_memory = all(isinstance(item, Source) and item.name in self.in_memory for item in items)
+        return Images(groups, total, sum(map(os.path.getsize, archives)), in_memory)
 
 
 def _groups(sources: Iterable[Source]) -> Iterator[list[Source]]:

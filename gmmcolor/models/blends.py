@@ -10,7 +10,7 @@ from gmmcolor.arrays import Array, Floats, Ints, slices
 from gmmcolor.color.basic import NAMES, name_totals
 from gmmcolor.color.counts import merge, unpack
 from gmmcolor.color.digest import ImageColors, as_shares, digest
-from gmmcolor.color.names import color_name, unique_names
+from gmmcolor.color.names import color_names, unique_names
 from gmmcolor.color.spaces import to_hex
 from gmmcolor.models.shares import IMAGES_AT_ONCE, vividness
 
@@ -56,7 +56,7 @@ def name_groups(groups: list[tuple[Floats, Floats]]) -> tuple[tuple[str, ...], t
     """A name and a hex color of its own for each group's main colors."""
     options, taken = [], list[Floats]()
     for shares, colors in groups:
-        words = list(dict.fromkeys(map(color_name, colors)))
+        words = list(dict.fromkeys(color_names(colors)))
         least = 2 if len(shares) > 1 and shares[1] >= SECOND_IN_NAME * shares[0] else 1
         options.append([_phrase(words[:length]) for length in range(least, 4)])
         # Two groups may lead with one color.

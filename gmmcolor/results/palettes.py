@@ -6,8 +6,8 @@ from gmmcolor.color.names import unique_color_names
 from gmmcolor.color.spaces import to_hex
 from gmmcolor.images.picture import Picture
 from gmmcolor.images.source import Source
-from gmmcolor.models.palette import main_palette
-from gmmcolor.models.surfaces import distinct_colors
+from gmmcolor.models.palettes.kmeans import main_palette
+from gmmcolor.models.palettes.surfaces import distinct_colors
 
 COLUMNS = ("path", "rank", "color", "name", "share")
 

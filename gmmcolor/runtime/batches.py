@@ -31,7 +31,7 @@ class Batch:
 def image_batches(run: Run, images: Images, kind: Kind, merges: bool = False) -> Iterator[Batch]:
     """If it `merges`, the features are tables of colors, and a batch's first holds their sum."""
     lookup = None
-    if kind.is_cached and run.options.cache:
+    if kind.is_cached and run.options.cache and not images.in_memory:
         lookup = CacheLookup(kind.recipe, run.max_pixels)
         run.cleanup.callback(lookup.cache.close)
     task = ImageTask(

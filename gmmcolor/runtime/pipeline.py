@@ -25,6 +25,7 @@ class Images:
     groups: Iterable[list[Source]]
     total: int | None = None
     archive_bytes: int = 0  # of those whose members are not counted yet
+    in_memory: bool = False  # none of them is a file
 
     @classmethod
     def of(cls, sources: list[Source]) -> "Images":
@@ -58,8 +59,15 @@ def each_image(
                 planned.append((batch, unread))
                 yield unread
 
+    outcomes_by_batch: Iterator[list[Outcome]]
+    if images.in_memory and images.total == 1:  # for one frame, threads would double the time
+        outcomes_by_batch = map(workers.read_here, unread_batches())
+    else:
+        outcomes_by_batch = ordered_map(
+            workers, workers.read_here, unread_batches(), workers.window
+        )
     done = 0
-    for outcomes in ordered_map(workers, workers.read_here, unread_batches(), workers.window):
+    for outcomes in outcomes_by_batch:
         batch, unread = planned.popleft()
         outcomes = workers.completed(unread, outcomes)
         if lookup:

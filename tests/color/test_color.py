@@ -7,7 +7,7 @@ from skimage.color import rgb2lab
 
 from gmmcolor.color import counts
 from gmmcolor.color.digest import digest
-from gmmcolor.color.names import color_name, unique_color_names
+from gmmcolor.color.names import color_names, unique_color_names
 from gmmcolor.color.spaces import from_hex, from_srgb, to_srgb
 
 PUBLISHED = [  # Lindbloom's calculator for CIELAB; CSS Color 4 for Oklab
@@ -37,7 +37,7 @@ def test_spaces_agree_with_scikit_image_and_go_back(rgb):
     [("#fafafa", "white"), ("#145a1e", "dark green"), ("#e01010", "red"), ("#2040e0", "blue")],
 )
 def test_plain_names(color, name):
-    assert color_name(from_hex(color)) == name
+    assert color_names(from_hex(color)[None]) == [name]
 
 
 @given(arrays(np.uint8, (12, 3)))
