@@ -3,10 +3,10 @@ BIN := .venv/bin
 NEWEST := .venv/newest
 DEPRECATIONS := DeprecationWarning PendingDeprecationWarning FutureWarning
 
-.PHONY: demo test test-newest lint wheel-test bench samples reference
+.PHONY: demo test test-newest lint wheel-test bench samples pictures reference
 
 demo: .venv/made-base
-	$(BIN)/gmmcolor fit sample_images/ -k 3 --report
+	$(BIN)/gmmcolor fit sample_images/ --report
 
 test: .venv/made-dev
 	$(BIN)/pytest
@@ -33,6 +33,9 @@ bench: .venv/made-bench
 
 samples: .venv/made-base
 	$(BIN)/python scripts/draw_samples.py sample_images
+
+pictures: .venv/made-base
+	$(BIN)/python scripts/draw_pictures.py
 
 reference: .venv/made-base
 	$(BIN)/python scripts/write_reference.py > docs/reference.md

@@ -15,18 +15,21 @@ PIXEL = np.dtype("<u4")
 COUNTS = np.dtype([("key", PIXEL), ("weight", "<i8")])
 OPAQUE = 255  # the weight of one whole pixel
 KEY_MASK = 0xFFFFFF
-ALPHA_MASK = PIXEL.type(0xFF000000)
-COARSE_MASK = PIXEL.type(0xFFF0F0F0)  # a pixel's alpha, and the cell of its color
 CELLS = 16**3  # of a coarse histogram
 BLOCK = 1 << 17  # entries at once, so that temporaries stay in the cache
 SORT_LIMIT = 3_000_000  # past this many entries, adding into a table of all colors is faster
 
 
-def pack(rgb: Bytes) -> Ints:
-    """Keys (N,) for colors (N, 3)."""
-    padded = np.zeros((len(rgb), 4), np.uint8)
-    padded[:, :3] = rgb
-    return padded.view(PIXEL)[:, 0]
+def pack(rgb: Bytes, alpha: int = 0) -> Ints:
+    """Keys (N,) for colors (N, 3); or, with an alpha, pixels."""
+    levels, pixels = np.ascontiguousarray(rgb).ravel(), np.empty(len(rgb), PIXEL)
+    if len(rgb):
+        # Four bytes are read at each color, which is ten times as fast as copying three.
+        np.bitwise_and(np.ndarray(len(rgb) - 1, PIXEL, levels, strides=3), KEY_MASK, pixels[:-1])
+        pixels[-1] = int.from_bytes(levels[-3:].tobytes(), "little")
+    if alpha:
+        pixels |= alpha << 24
+    return pixels
 
 
 def unpack(keys: Ints) -> Bytes:
@@ -41,14 +44,19 @@ def distinct_keys(keys: Ints) -> Ints:
 
 
 def count_pixels(pixels: Ints) -> Array:
-    """The table for packed pixels (N,). Transparent ones are left out."""
-    ordered = np.sort(pixels)
-    ordered = ordered[ordered.searchsorted(PIXEL.type(KEY_MASK + 1)) :]
-    starts = _run_starts(ordered)
-    distinct = ordered[starts]
-    weights = np.diff(starts, append=len(ordered)) * (distinct >> 24)
-    one_alpha = len(distinct) == 0 or distinct[0] >> 24 == distinct[-1] >> 24
-    return (_table if one_alpha else tabulate)(distinct & KEY_MASK, weights)
+    """The table for packed pixels (N,), which it sorts in place. Transparent ones are left out."""
+    pixels.sort()
+    visible = pixels[pixels.searchsorted(PIXEL.type(KEY_MASK + 1)) :]
+    if len(visible) and visible[0] >> 24 != visible[-1] >> 24:
+        visible = np.sort(visible << 8 | visible >> 24)  # by color, then alpha
+        starts = _run_starts(visible >> 8)
+        return _table(visible[starts] >> 8, np.add.reduceat(visible & 0xFF, starts, dtype=np.int64))
+    starts = _run_starts(visible)
+    table = np.empty(len(starts), COUNTS)
+    np.bitwise_and(visible[starts], KEY_MASK, out=table["key"])
+    table["weight"] = np.diff(starts, append=len(visible))
+    table["weight"] *= visible[:1] >> 24
+    return table
 
 
 def tabulate(keys: Ints, weights: Ints) -> Array:

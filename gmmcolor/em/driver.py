@@ -25,6 +25,11 @@ class Problem(Generic[P]):
         """How many starts to take at once. Each needs working memory of its own."""
         return 1
 
+    @property
+    def slack(self) -> float:
+        """Times the tolerance, at which to stop refining."""
+        return 1
+
     def steps(self, several: Sequence[P]) -> Sequence[tuple[float, P]]:
         """For each start: its score per point, and its parameters one EM step later.
 
@@ -164,8 +169,12 @@ def refine(stages: Sequence[Problem[P]], fits: list[Fit[P]], tol: float, max_ite
     for stage in stages[1:] or stages:
         if stage is not stages[0]:
             fits = [fit.moved_on() for fit in fits]
-        fits = best_fits(stage, run_em_together(stage, fits, lambda _: tol, max_iter), 1)
+        fits = [_best_finished(stage, fits, tol * stage.slack, max_iter)]
     return fits[0]
+
+
+def _best_finished(problem: Problem[P], fits: list[Fit[P]], tol: float, max_iter: int) -> Fit[P]:
+    return best_fits(problem, run_em_together(problem, fits, lambda _: tol, max_iter), 1)[0]
 
 
 def best_fits(problem: Problem[P], fits: list[Fit[P]], count: int) -> list[Fit[P]]:

@@ -10,10 +10,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from gmmcolor.arrays import Floats, Ints
 
-LEAST_EXPONENT = -100.0  # keeps exp() and the products that follow out of the slow denormal range
+# By bytes a number. They keep exp() and the products that follow out of the slow denormal range.
+LEAST_EXPONENTS = {8: -100.0, 4: -50.0}
 BLOCK_SCORES = 120_000  # near cache size, yet few handovers of the GIL
 BLOCK_PRODUCTS = 1_000_000  # up to this, OpenBLAS multiplies in place, up to four times as fast
 LEAST_BLOCK = 1000  # points; with fewer, lifting them is all overhead
@@ -109,21 +111,29 @@ def exponentiate(log_joint: Floats) -> tuple[Floats, Floats]:
     """
     top = log_joint.max(axis=-2)
     log_joint -= top[..., None, :]
-    np.exp(log_joint.clip(LEAST_EXPONENT, 0.0, out=log_joint), out=log_joint)
+    log_joint.clip(LEAST_EXPONENTS[log_joint.itemsize], 0.0, out=log_joint)
+    np.exp(log_joint, out=log_joint)
     totals = log_joint.sum(axis=-2)
     top += np.log(totals)
     return totals, top
 
 
-def expect(coefficients: Floats, lifted: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The weighted sum of one block's log densities, and its moments."""
-    responsibilities = coefficients @ lifted
+def expect(
+    coefficients: Floats, lifted: Floats, weights: Floats, precision: DTypeLike = np.float64
+) -> tuple[Floats, Floats]:
+    """The weighted sum of one block's log densities, and its moments.
+
+    The scores are differences of large numbers, so only what follows them may be less precise.
+    """
+    responsibilities = (coefficients @ lifted).astype(precision, copy=False)
     totals, log_densities = exponentiate(responsibilities)
     scale = np.divide(weights, totals, out=totals)[..., None, :]
+    lifted = lifted.astype(precision, copy=False)
     if coefficients.shape[-2] > len(lifted):  # either side can take it; the smaller one does
-        return log_densities @ weights, responsibilities @ (lifted * scale).mT
-    responsibilities *= scale
-    return log_densities @ weights, responsibilities @ lifted.T
+        lifted = lifted * scale
+    else:
+        responsibilities *= scale
+    return log_densities @ weights, (responsibilities @ lifted.mT).astype(np.float64, copy=False)
 
 
 def best_rows(scores: Floats) -> Ints:

@@ -33,7 +33,7 @@ def parse_backdrop(text: str) -> str:
 def without_backdrops(picture: Picture, backdrops: tuple[str, ...]) -> Picture:
     if not backdrops:
         return picture
-    width, height = picture.stored.size
+    width, height = picture.size
     rgba = np.empty((height, width, 4), np.uint8)
     for rows, strip in picture.srgb_strips():
         rgba[rows] = strip

@@ -13,6 +13,8 @@ from gmmcolor.errors import UnreadableImage
 from gmmcolor.images.transforms import apply_profile, color_converter, convert_colors
 
 STRIP_PIXELS = 1 << 20  # work goes by strips, so that a large image is never copied whole
+COPIED_PIXELS = 1 << 16  # out of Pillow at once, so that its three copies stay in the cache
+SORTED_PIXELS = 1 << 24  # at once, for a table of colors; merging tables costs more than sorting
 ROWS_IN_16_BITS = 257
 SHIFT_PIXELS = 1 << 17
 MID_GRAY = (128, 128, 128)
@@ -57,9 +59,20 @@ class Picture:
         )
 
     @property
+    def size(self) -> tuple[int, int]:
+        """The width and height of the samples."""
+        if isinstance(self.samples, np.ndarray):
+            return self.samples.shape[1], self.samples.shape[0]
+        return self.samples.size
+
+    @property
+    def has_alpha(self) -> bool:
+        return not isinstance(self.samples, np.ndarray) and self.samples.mode == "RGBA"
+
+    @property
     def full_size(self) -> tuple[int, int]:
         """The file's upright width and height."""
-        width, height = self.unreduced or self.stored.size
+        width, height = self.unreduced or self.size
         return (height, width) if self.orientation in (5, 6, 7, 8) else (width, height)
 
     def mean_color(self) -> Floats:
@@ -73,7 +86,7 @@ class Picture:
                 if self.profile
                 else mean
             )
-        if self.profile or self.stored.mode == "RGBA":
+        if self.profile or self.has_alpha:
             return counts.mean_color(self.count_colors())
         histogram = np.array(self.stored.histogram(), np.int64).reshape(-1, 256)
         mean = histogram @ np.arange(256) / (255 * self.stored.width * self.stored.height)
@@ -81,37 +94,38 @@ class Picture:
 
     def count_colors(self, coarse: bool = False) -> Array:
         """The table of distinct sRGB colors; if `coarse`, at 16 levels a channel."""
-        strips = (pixels for _, pixels in self.packed_strips())
-        if coarse and not self.profile:
-            strips = (pixels & counts.COARSE_MASK for pixels in strips)  # far fewer to merge
-        table = counts.merge(map(counts.count_pixels, strips))
+        parts = (self._packed(rows) for rows in strip_rows(*self.size, SORTED_PIXELS))
+        table = counts.merge(counts.count_pixels(part.ravel()) for part in parts)
         if not len(table):
             raise UnreadableImage("every pixel is transparent")
         if self.profile:
             table = counts.tabulate(self._shown(table["key"]) & counts.KEY_MASK, table["weight"])
         return counts.coarsen(table) if coarse else table
 
-    def packed_strips(self) -> Iterator[tuple[slice, Ints]]:
-        """Rows of the stored image, and their packed pixels, with the profile not applied."""
-        width, height = self.stored.size
-        for rows in strip_rows(width, height):
-            strip = self.stored
-            if rows.stop - rows.start < height:
-                strip = strip.crop((0, rows.start, width, rows.stop))
-            if strip.mode != "RGBA":
-                strip = strip.convert("RGBA")
-            yield rows, np.frombuffer(strip.tobytes(), counts.PIXEL)
-
     def srgb_strips(self) -> Iterator[tuple[slice, Bytes]]:
         """Rows of the stored image, and their sRGB colors and alpha (rows, width, 4)."""
-        for rows, pixels in self.packed_strips():
+        for rows in strip_rows(*self.size):
+            pixels = self._packed(rows).ravel()
             if self.profile:
                 pixels = self._shown(pixels & counts.KEY_MASK) & (pixels | counts.KEY_MASK)
-            yield rows, pixels.view(np.uint8).reshape(-1, self.stored.width, 4)
+            yield rows, pixels.view(np.uint8).reshape(-1, self.size[0], 4)
+
+    def _packed(self, rows: slice) -> Ints:
+        """A copy of these rows' pixels (rows, width), with the profile not applied."""
+        shape = (rows.stop - rows.start, self.size[0])
+        if isinstance(self.samples, np.ndarray):
+            return counts.pack(self.samples[rows].reshape(-1, 3), counts.OPAQUE).reshape(shape)
+        pixels = np.empty(shape, counts.PIXEL)
+        image = self.samples
+        for part in strip_rows(shape[1], shape[0], COPIED_PIXELS):
+            strip = image.crop((0, rows.start + part.start, shape[1], rows.start + part.stop))
+            raw = strip.convert("RGBA").tobytes()
+            pixels[part] = np.frombuffer(raw, counts.PIXEL).reshape(-1, shape[1])
+        return pixels
 
     def _shown(self, keys: Ints) -> Ints:
         assert self.profile
-        if self.stored.width * self.stored.height < STRIP_PIXELS:  # too small to earn a table
+        if self.size[0] * self.size[1] < STRIP_PIXELS:  # too small to earn a table
             return convert_colors(self.profile, keys)
         return color_converter(self.profile)(keys)
 
@@ -119,7 +133,7 @@ class Picture:
         """The image in sRGB (RGB or RGBA), still turned as stored."""
         if not self.profile:
             return self.stored.convert("RGB") if self.stored.mode == "L" else self.stored
-        image = Image.new("RGBA" if self.stored.mode == "RGBA" else "RGB", self.stored.size, None)
+        image = Image.new("RGBA" if self.has_alpha else "RGB", self.size, None)
         for rows, rgba in self.srgb_strips():
             image.paste(Image.fromarray(rgba), (0, rows.start))
         return image

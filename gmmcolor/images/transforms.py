@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from gmmcolor.arrays import Array, Floats, Ints, slices
-from gmmcolor.color.counts import ALPHA_MASK, PIXEL, pack, unpack
+from gmmcolor.color.counts import OPAQUE, PIXEL, pack, unpack
 from gmmcolor.color.memo import ColorMemo
 from gmmcolor.color.spaces import linear_to_srgb, srgb_to_linear
 
@@ -28,7 +28,7 @@ def apply_profile(samples: Array, profile: bytes, model: str) -> Array:
 
 def convert_colors(profile: bytes, keys: Ints) -> Ints:
     """Opaque sRGB pixels (N,) for packed colors (N,) under an RGB profile."""
-    return pack(apply_profile(unpack(keys)[None], profile, "rgb")[0]) | ALPHA_MASK
+    return pack(apply_profile(unpack(keys)[None], profile, "rgb")[0], OPAQUE)
 
 
 @lru_cache(maxsize=2)  # each takes up to 64 MB

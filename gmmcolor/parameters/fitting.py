@@ -37,7 +37,9 @@ PARAMETERS = {
     "equal_weights": Parameter("Hold every weight at 1/K.", bool),
     "starts": Parameter("Restarts.", int, "10; 4 for layout and low-rank models"),
     "seed": Parameter("The seed for random starts.", int, 0),
-    "tol": Parameter("Stop at this gain in the score, per point.", float, "1e-5"),
+    "tol": Parameter(
+        "Stop at this gain in the score, per point.", float, "1e-5; up to 1e-4 for the largest fits"
+    ),
     "max_iter": Parameter("Stop after this many steps.", int, DEFAULT_MAX_ITER),
     "min_sd": Parameter(
         "The least standard deviation in any direction.", float, "set by the features"

@@ -13,11 +13,11 @@ from gmmcolor.settings import NO_CLASS, UNKNOWN
 
 def label_pixels(model: Model, picture: Picture) -> Bytes:
     """Each pixel's cluster (H, W), upright. One that is mostly transparent has none."""
-    labels = np.empty(picture.stored.size[::-1], np.uint8)
+    labels = np.empty(picture.size[::-1], np.uint8)
     for rows, rgba in picture.srgb_strips():
         keys = rgba.view(PIXEL).ravel() & KEY_MASK
         labels[rows] = model.label_colors(keys).reshape(rgba.shape[:2])
-        if picture.stored.mode == "RGBA":
+        if picture.has_alpha:
             labels[rows][rgba[..., 3] <= OPAQUE // 2] = NO_CLASS
     if picture.orientation != 1:
         labels = np.array(turn_upright(Image.fromarray(labels), picture.orientation))

@@ -27,6 +27,9 @@ WEAKER_PRIORS = (0.3, 0.01, 0)
 SKETCH_SIZE = 2048
 SKETCH_PER_VALUE = 25  # points for each component's weight, and each coordinate of its mean
 SKETCH_GROWTH = 10  # at most, from each sketch to the next
+# Many points within this many floors of their median, as pixels are, are summed in single precision.
+# That is half as fast again, and moves a variance by about a thousandth of the floor's.
+SINGLE_REACH = 200
 
 
 class MixtureFitter:
@@ -52,6 +55,9 @@ class MixtureFitter:
         spread = np.full(dimensions, scale.spread.max()) if assumptions.same_units else scale.spread
         lift = Lift(dimensions, diagonal=shape not in ("full", "tied"))
         sample = Sample(points, scale.center, unit, np.maximum(spread / unit, 1), lift)
+        is_coarse = np.abs(scale.values - scale.center[:, None]).max(axis=1) < SINGLE_REACH * unit
+        if len(points) > 2 * SKETCH_SIZE and self.tol >= TOL and is_coarse.all():
+            sample = replace(sample, precision=np.float32)
         others = None
         if assumptions.other_classes:
             sizes, covariances = assumptions.other_classes

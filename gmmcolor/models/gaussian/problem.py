@@ -22,6 +22,9 @@ from gmmcolor.settings import ModelOptions
 # A thread sums a run of blocks. Runs are fixed, so sums have one order with any number of threads.
 LEAST_RUN, MOST_RUNS = 4, 16
 MOST_TOGETHER, TOGETHER_NUMBERS = 16, 300_000  # starts, and their covariances and points in all
+# Past this many scores a step, the default tolerance grows with them. On photos at K = 64, that takes
+# a third of the time, and costs 0.003 nats a pixel, which is about what another seed does.
+COSTLY_STEP, MOST_SLACK = 2_000_000, 10
 
 
 class Components(NamedTuple):
@@ -64,6 +67,12 @@ class MixtureProblem(Problem[Floats]):
     def together(self) -> int:
         numbers = self.k * len(self.sample.unit) ** 2 + len(self.sample.points)
         return min(max(TOGETHER_NUMBERS // numbers, 1), MOST_TOGETHER)
+
+    @property
+    def slack(self) -> float:
+        if self.options.tol is not None:
+            return 1
+        return min(max(self.k * len(self.sample.points) / COSTLY_STEP, 1), MOST_SLACK)
 
     def steps(self, several: Sequence[Floats]) -> list[tuple[float, Floats]]:
         self.context.tick()
@@ -151,7 +160,8 @@ class MixtureProblem(Problem[Floats]):
 
         def over(task: tuple[slice, list[slice]]) -> tuple[Floats, Floats]:
             starts, run = task
-            parts = (expect(coefficients[starts], lifted(block), weights[block]) for block in run)
+            own = coefficients[starts]
+            parts = (expect(own, lifted(b), weights[b], self.sample.precision) for b in run)
             return reduce(lambda a, b: (a[0] + b[0], a[1] + b[1]), parts)
 
         per_task = max(BLOCK_SCORES // (self.k * len(weights)), 1)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ class Sample:
     unit: Floats  # (D,): each column's floor
     spread: Floats  # (D,): in that unit, what counts as equally far in each column
     lift: Lift
+    precision: type[np.floating[Any]] = np.float64  # of the E-step's sums
 
     def sketch(self, size: int) -> "Sample":
         """A weighted stand-in of at most this size."""

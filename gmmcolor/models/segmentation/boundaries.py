@@ -6,9 +6,12 @@ one covariance for all the clusters, each boundary lies about midway.
 
 import numpy as np
 
-from gmmcolor.arrays import Floats
 from gmmcolor.em.points import Points
+from gmmcolor.models.assumptions import Assumptions
+from gmmcolor.models.context import Context
+from gmmcolor.models.gaussian.fitting import MixtureFitter
 from gmmcolor.models.gaussian.mixture import Mixture
+from gmmcolor.settings import ModelOptions
 
 SKETCH_SIZE = 8000
 MAX_STEPS = 200
@@ -24,29 +27,9 @@ def fair_boundaries(mixture: Mixture, points: Points, min_sd: float) -> Mixture 
         return None
     if len(points) > SKETCH_SIZE:
         points = points.sketch(SKETCH_SIZE)
-    rows, tied, previous = points.columns.T, mixture, -np.inf
-    responsibilities, _ = mixture.evaluate(rows).posterior()
-    for _ in range(MAX_STEPS):
-        if not responsibilities.any(axis=1).all():
-            return None
-        tied = _tied_m_step(points, responsibilities, min_sd)
-        responsibilities, log_densities = tied.evaluate(rows).posterior()
-        likelihood = float(log_densities @ points.weights) / points.total
-        if likelihood - previous < TOL:
-            break
-        previous = likelihood
+    options = ModelOptions("tied", tol=TOL, max_iter=MAX_STEPS, min_sd=0, prior=0, ridge=min_sd**2)
+    tied, _ = MixtureFitter(points, options, Assumptions(), Context()).refit(mixture)
+    rows = points.columns.T
     before, after, count = mixture.predict(rows), tied.predict(rows), len(mixture.weights)
     kept = np.bincount(after, points.weights * (before == after), count)
     return tied if (2 * kept > np.bincount(after, points.weights, count)).all() else None
-
-
-def _tied_m_step(points: Points, responsibilities: Floats, min_sd: float) -> Mixture:
-    """C = cov(x) - sum_k p_k (m_k - m)(m_k - m)ᵀ + min_sd² I, from responsibilities (K, N)."""
-    masses = responsibilities * points.weights
-    sizes = masses.sum(axis=1)
-    weights, means = sizes / points.total, masses @ points.columns.T / sizes[:, None]
-    offsets = means - points.mean
-    within = points.covariance - (offsets.T * weights) @ offsets
-    floor = max(min_sd**2, 1e-9 * points.covariance.trace())
-    covariance = (within + within.T) / 2 + floor * np.eye(len(within))
-    return Mixture(weights, means, np.tile(covariance, (len(weights), 1, 1)))
