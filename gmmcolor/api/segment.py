@@ -89,7 +89,7 @@ def segment(
             patterns += ["maps/*.png", "maps.png"]
         folder = run.output(output, "segment", patterns)
         images = with_output_stems(given.images("segment"))
-        task = ImageTask(work, recipe, accepts_blank=True)
+        task = ImageTask(work, recipe, accepts_blank=True, is_portable=not work.returns_labels)
         labels, areas, found, tally = [], [], [], ClassMaps(model.names)
         for source, own in chain.from_iterable(each_image(run, images, task, "labeling")):
             areas.append(own.areas)

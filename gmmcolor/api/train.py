@@ -129,6 +129,7 @@ def train(
         note_fit(run, model, options)
         run.note("priors are equal" if priors == "equal" else "priors come from the data")
 
+        trainer = replace(trainer, examples=examples.thinned())
         model, accuracy = check_on_held_out(run, trainer, model, labeled)
         if model.kind.per_pixel:
             model = trainer.with_bound(model, shares_blends=masks is None)

@@ -33,8 +33,11 @@ def pack(rgb: Bytes, alpha: int = 0) -> Ints:
 
 
 def unpack(keys: Ints) -> Bytes:
-    """Colors (N, 3) for keys (N,)."""
-    return np.ascontiguousarray(keys, PIXEL).view(np.uint8).reshape(-1, 4)[:, :3]
+    """Colors (N, 3) for keys (N,). Each channel is contiguous, which keeps NumPy's loops long."""
+    keys, channels = np.ascontiguousarray(keys), np.empty((3, len(keys)), np.uint8)
+    for index, channel in enumerate(channels):
+        np.right_shift(keys, 8 * index, out=channel, casting="unsafe")
+    return channels.T
 
 
 def distinct_keys(keys: Ints) -> Ints:
@@ -54,8 +57,10 @@ def count_pixels(pixels: Ints) -> Array:
     starts = _run_starts(visible)
     table = np.empty(len(starts), COUNTS)
     np.bitwise_and(visible[starts], KEY_MASK, out=table["key"])
-    table["weight"] = np.diff(starts, append=len(visible))
-    table["weight"] *= visible[:1] >> 24
+    weights = table["weight"]  # worked out in place, since fresh memory costs more than arithmetic
+    np.subtract(starts[1:], starts[:-1], out=weights[:-1])
+    weights[-1:] = len(visible) - starts[-1:]
+    weights *= visible[:1] >> 24
     return table
 
 
@@ -65,6 +70,16 @@ def tabulate(keys: Ints, weights: Ints) -> Array:
     ordered = keys[order]
     starts = _run_starts(ordered)
     return _table(ordered[starts], np.add.reduceat(weights[order], starts))
+
+
+def thinned(table: Array, size: int) -> Array:
+    """At most `size` colors of about the same weight in all: even steps along the sorted pixels."""
+    if len(table) <= size:
+        return table
+    running = table["weight"].cumsum()
+    places = (np.arange(size) + 0.5) * (running[-1] / size)
+    picks = running.searchsorted(places.astype(np.int64), "right")
+    return tabulate(table["key"][picks], np.full(size, running[-1] // size))
 
 
 def coarsen(table: Array) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from gmmcolor.arrays import Array, Floats, Ints, slices
 
 BLOCK = 16384
+ENOUGH_FOR_SPREAD = 500_000  # points
 
 
 @dataclass(frozen=True)
@@ -42,18 +43,17 @@ class Points:
         return np.asarray(sum((x * weights) @ x.T for x, weights in blocks)) / self.total
 
     @cached_property
-    def spread(self) -> Floats:
-        """Each coordinate's standard deviation. One that is constant borrows the largest."""
-        varies = self.columns.max(axis=1) > self.columns.min(axis=1)
-        return np.where(varies, self.sd, self.sd[varies].max() if varies.any() else 1.0)
-
-    @cached_property
     def _running_importance(self) -> Floats:
         """The cumulative sum of each point's claim to a place in a sketch."""
+        some = slice(None, None, len(self) // ENOUGH_FOR_SPREAD + 1)
+        rough = Points(self.columns[:, some], self.weights[some])
+        varies = rough.columns.max(axis=1) > rough.columns.min(axis=1)
+        # A coordinate that is constant borrows the largest spread.
+        spread = np.where(varies, rough.sd, rough.sd[varies].max() if varies.any() else 1.0)
         running = np.zeros(len(self) + 1)
         for block in self._blocks:
-            remoteness = len(self.columns) + self.spread**-2 @ np.square(self._centered(block))
-            weights = self.weights[block]
+            offsets, weights = self.columns[:, block] - rough.mean[:, None], self.weights[block]
+            remoteness = len(self.columns) + spread**-2 @ np.square(offsets, out=offsets)
             running[1:][block] = remoteness * np.sqrt(weights * np.sqrt(weights))
         return np.cumsum(running, out=running)
 

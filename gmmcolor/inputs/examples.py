@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gmmcolor.arrays import Array, Floats, Ints
-from gmmcolor.color.counts import OPAQUE, Tally, merge
+from gmmcolor.color.counts import OPAQUE, Tally, merge, thinned
 from gmmcolor.em.points import Observations
 from gmmcolor.kinds.base import Features, Kind
 from gmmcolor.model import Model
@@ -15,6 +15,7 @@ from gmmcolor.models.color_points import color_points
 
 FOLDS = 4
 ALL_FOLDS = range(FOLDS)
+ENOUGH_COLORS = 200_000  # of a class in a fold, to tell an accuracy to a tenth of a point
 
 
 class ColorExamples:
@@ -28,6 +29,14 @@ class ColorExamples:
         if len(table):
             self.images[name] = self.images.get(name, 0) + 1
             self._tallies[name, fold % FOLDS].add(table)
+
+    def thinned(self) -> "ColorExamples":
+        """Enough of them for an estimate."""
+        fewer = ColorExamples()
+        fewer.images = self.images
+        for place, tally in self._tallies.items():
+            fewer._tallies[place].add(thinned(tally.total(), ENOUGH_COLORS))
+        return fewer
 
     def size(self, name: str, folds: Collection[int] = ALL_FOLDS) -> float:
         return sum(int(table["weight"].sum()) for table in self._tables(name, folds)) / OPAQUE
@@ -56,6 +65,9 @@ class RowExamples:
     @property
     def images(self) -> dict[str, int]:
         return {name: len(rows) for name, rows in self.rows.items()}
+
+    def thinned(self) -> "RowExamples":
+        return self
 
     def select(self, name: str, folds: Collection[int]) -> Features:
         return self.features[self._rows_in(name, folds)]

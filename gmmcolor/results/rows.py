@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from gmmcolor.arrays import Array, Floats, Ints
+from gmmcolor.arrays import Array, Floats, Ints, slices
 from gmmcolor.em.moments import best_rows
 from gmmcolor.em.points import Observations
 from gmmcolor.files.table import Column, Table, numbered_columns
@@ -22,6 +22,8 @@ from gmmcolor.runtime.run import Run
 from gmmcolor.runtime.task import ImageTask
 from gmmcolor.settings import PathName
 
+KEYS_AT_ONCE = 1 << 18
+
 OnRows = Callable[[Table], None]
 
 
@@ -32,7 +34,7 @@ def assignments(run: Run, model: Model, parts: Iterable[Images | Batch]) -> Iter
         if isinstance(part, Batch):
             yield batch_rows(model, part)
         elif model.kind.per_pixel:  # only the shares need to leave the worker
-            task = ImageTask(partial(_color_shares, model), model.recipe)
+            task = ImageTask(partial(_color_shares, model), model.recipe, is_portable=True)
             for results in each_image(run, part, task, "assigning"):
                 names = [source.name for source, _ in results]
                 yield _share_rows(model, names, [shares for _, shares in results])
@@ -45,7 +47,9 @@ def dataset_rows(run: Run, model: Model, dataset: Dataset, data: Observations) -
     whole = dataset.parts[0]
     if not dataset.pooled and isinstance(whole, Batch):
         return batch_rows(model, whole, data.rows)
-    model.label_colors(dataset.features["key"])  # in one go, instead of image by image
+    keys = dataset.features["key"]  # labeled once for all, instead of image by image
+    for _ in run.map(model.label_colors, [keys[part] for part in slices(len(keys), KEYS_AT_ONCE)]):
+        pass
     return deliver(run, assignments(run, model, dataset.parts))
 
 

@@ -27,8 +27,8 @@ WEAKER_PRIORS = (0.3, 0.01, 0)
 SKETCH_SIZE = 2048
 SKETCH_PER_VALUE = 25  # points for each component's weight, and each coordinate of its mean
 SKETCH_GROWTH = 10  # at most, from each sketch to the next
-# Many points within this many floors of their median, as pixels are, are summed in single precision.
-# That is half as fast again, and moves a variance by about a thousandth of the floor's.
+# Many points within this many floors of their median, as pixels are, are summed in single
+# precision. That saves a fifth, and moves a variance by about a thousandth of the floor's.
 SINGLE_REACH = 200
 
 

@@ -22,8 +22,8 @@ from gmmcolor.settings import ModelOptions
 # A thread sums a run of blocks. Runs are fixed, so sums have one order with any number of threads.
 LEAST_RUN, MOST_RUNS = 4, 16
 MOST_TOGETHER, TOGETHER_NUMBERS = 16, 300_000  # starts, and their covariances and points in all
-# Past this many scores a step, the default tolerance grows with them. On photos at K = 64, that takes
-# a third of the time, and costs 0.003 nats a pixel, which is about what another seed does.
+# Past this many scores a step, the default tolerance grows with them. On photos at K = 64, that
+# takes a third of the time, and costs 0.003 nats a pixel, which is about what another seed does.
 COSTLY_STEP, MOST_SLACK = 2_000_000, 10
 
 

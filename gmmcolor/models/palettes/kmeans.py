@@ -6,13 +6,13 @@ A Gaussian's free covariance would stretch from shadow to highlight, and average
 import numpy as np
 
 from gmmcolor.arrays import Array, Bytes, Floats, slices
-from gmmcolor.color.counts import unpack
+from gmmcolor.color.counts import thinned, unpack
 from gmmcolor.color.spaces import from_srgb, to_srgb
 from gmmcolor.em.moments import best_rows
 from gmmcolor.em.points import BLOCK
 from gmmcolor.em.seeding import euclidean, lloyd, seed_clusters
 from gmmcolor.models.color_points import color_points
-from gmmcolor.models.palettes.cells import grid_cells, sample_pixels, sums_by
+from gmmcolor.models.palettes.cells import FITTED_PIXELS, grid_cells, sums_by
 
 STARTS = 6
 RACE_STEPS, FINAL_STEPS = 8, 6
@@ -21,7 +21,7 @@ CELLS_PER_SD = 5  # for one color; more colors need a finer grid
 
 def main_palette(table: Array, k: int, space: str, seed: int) -> tuple[Floats, Floats]:
     """K distinct 8-bit sRGB colors (as 0 to 1) and their shares of all pixels, largest first."""
-    fitted = sample_pixels(table)
+    fitted = thinned(table, FITTED_PIXELS)
     colors = unpack(fitted["key"])
     if len(fitted) > k:
         points = color_points(fitted, space)

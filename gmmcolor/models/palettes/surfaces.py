@@ -11,9 +11,9 @@ from itertools import combinations
 import numpy as np
 
 from gmmcolor.arrays import Array, Bytes, Floats, Ints, squared_distances
-from gmmcolor.color.counts import unpack
+from gmmcolor.color.counts import thinned, unpack
 from gmmcolor.color.spaces import from_srgb
-from gmmcolor.models.palettes.cells import grid_cells, sample_pixels, sums_by
+from gmmcolor.models.palettes.cells import FITTED_PIXELS, grid_cells, sums_by
 
 MOST_COLORS = 8
 PATCHES = 40
@@ -35,7 +35,7 @@ FLAT_SHARE = 0.6  # of a color's pixels have one value, if it was drawn and not 
 
 def distinct_colors(table: Array) -> tuple[Floats, Floats]:
     """Up to MOST_COLORS of the table's own sRGB colors (0 to 1) and their shares, largest first."""
-    table = sample_pixels(table)
+    table = thinned(table, FITTED_PIXELS)
     rgb, weights = unpack(table["key"]), table["weight"] / table["weight"].sum()
     columns = from_srgb(rgb, "oklab").T * EMPHASIS
     weighted = columns * weights
