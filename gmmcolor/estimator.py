@@ -156,6 +156,17 @@ class GaussianMixture(sklearn_mixture.GaussianMixture):  # type: ignore[misc]
         points = self._points(X)
         return _mixture_of(self).score_samples(points).astype(self._dtype(points), copy=False)
 
+    def sample(self, n_samples: int = 1) -> tuple[Floats, Ints]:
+        """Random points and their components, sorted by component."""
+        check_is_fitted(self)
+        if n_samples < 1:
+            return super().sample(n_samples)  # its refusal
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        mixture = _mixture_of(self)
+        counts = rng.multinomial(n_samples, mixture.weights / mixture.weights.sum())
+        components = np.repeat(np.arange(len(counts)), counts)
+        return mixture.draw(components, rng), components
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.array_api_support = False

@@ -72,12 +72,13 @@ def print_columns(rows: Sequence[Sequence[str]], left: int, margins: Sequence[st
 
 
 def print_clusters(clusters: "Table", heading: str = "cluster") -> None:
-    counted = [name for name in ("count", "components") if name in clusters.columns]
-    rows = [[heading, "name", "color", "weight", *counted]]
+    forms = {"weight": ".3f", "count": ",", "components": ",", "share": ".1%"}
+    numbers = {name: form for name, form in forms.items() if name in clusters.columns}
+    rows = [[heading, "name", "color", *numbers]]
     blends = [row.get("main_colors", row["color"]).split()[:4] for row in clusters]
     for row in clusters:
-        cells = [str(row["cluster"]), row["name"], row["color"], f"{row['weight']:.3f}"]
-        rows.append(cells + [f"{row[name]:,}" for name in counted])
+        cells = [str(row["cluster"]), row["name"], row["color"]]
+        rows.append(cells + [format(row[name], form) for name, form in numbers.items()])
     margins = []
     if wants_color(sys.stdout):
         width = 4 if max(map(len, blends)) == 1 else 12

@@ -26,7 +26,7 @@ _TYPICAL = {
     "gray brown": "5e5048 7d6e62 978879",
     "olive gray": "6e6e58 7b7b6a 888870 a0a088",
     "tan": "c4a074 b08d62",
-    "beige": "e0d2b4 c9bda4",
+    "beige": "e0d2b4 c9bda4 b5a68e",
     "cream": "fbf2d3",
     "gold": "d6a520 b8901f",
     "yellow": "ffff00 ffd91a f0c832 dcd438",

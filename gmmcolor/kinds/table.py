@@ -12,6 +12,8 @@ from gmmcolor.kinds.layout import NO_COVARIANCE, NO_SPACE
 from gmmcolor.models.assumptions import Assumptions, Goal
 from gmmcolor.models.context import Context
 from gmmcolor.models.density import Density, Fitter
+from gmmcolor.models.gaussian.selection import MixtureChooser
+from gmmcolor.models.gaussian.wild_values import TableFitter
 from gmmcolor.models.layout.geometry import Geometry
 from gmmcolor.models.layout.limits import allowed_counts
 from gmmcolor.settings import ClusterCounts, ModelOptions, require
@@ -55,7 +57,8 @@ class PlainTable(Kind):
         self, data: Observations, options: ModelOptions, assumptions: Assumptions, context: Context
     ) -> Fitter:
         if not options.rank:
-            return super().fitter(data, options, assumptions, context)
+            family = TableFitter if assumptions.goal is Goal.CLUSTERS else MixtureChooser
+            return family(data.points, options, assumptions, context)
         from gmmcolor.models.layout.fitting import LayoutFitter
 
         return LayoutFitter(data.rows, data.weights, 0, options, assumptions.scale, context)

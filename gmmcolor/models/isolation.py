@@ -20,6 +20,7 @@ LEAST_CELL = 3  # distinct points; a smaller cell would give a user's row away
 LLOYD_STEPS = 3
 # The radius is the largest of these. It flags about 1.3% of ordinary photos.
 USUAL_DISTANCES, QUANTILE, FLOORS = 3, 0.983, 20
+MARGIN = 8  # over the count, is added to that quantile: of a few photos, it would flag the last one
 BLOCK = 2000
 
 
@@ -52,7 +53,7 @@ class Isolation:
         usual, rare = np.quantile(
             distances, [0.5, QUANTILE], weights=weights, method="inverted_cdf"
         )
-        radius = max(USUAL_DISTANCES * usual, rare, FLOORS * min_sd)
+        radius = max(USUAL_DISTANCES * usual, rare * (1 + MARGIN / counts.sum()), FLOORS * min_sd)
         return cls(centers, counts, float(neighbors), float(radius) * (1 + 1e-6))  # past rounding
 
     def flags(self, points: Floats) -> Bools:

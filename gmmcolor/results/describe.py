@@ -11,7 +11,7 @@ from gmmcolor.models.gaussian.mixture import Mixture
 
 
 def cluster_table(model: Model, assignments: Table | None = None) -> Table:
-    """`count` is how many of the inputs each cluster wins."""
+    """Of the inputs, `count` is how many a cluster wins, and `share` its mean share of pixels."""
     columns: dict[str, Column] = {
         "cluster": np.arange(len(model.names)),
         "name": list(model.names),
@@ -20,6 +20,10 @@ def cluster_table(model: Model, assignments: Table | None = None) -> Table:
     }
     if assignments is not None:
         columns["count"] = np.bincount(assignments["cluster"], minlength=len(model.names))
+        if "share_0" in assignments.columns:
+            columns["share"] = np.array(
+                [assignments[f"share_{k}"].mean() for k in columns["cluster"]]
+            )
     return Table(columns | model.kind.cluster_columns(model.mixture, model.classes))
 
 

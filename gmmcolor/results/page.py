@@ -58,11 +58,8 @@ def make_page(
 def _clusters(model: Model, rows: Table) -> list[dict[str, Any]]:
     """With each one's share of these inputs, or of their pixels."""
     clusters = list(cluster_table(model, rows))
-    for k, cluster in enumerate(clusters):
-        if "share_0" in rows.columns:
-            cluster["share"] = rows[f"share_{k}"].mean()
-        else:
-            cluster["share"] = cluster["count"] / len(rows)
+    for cluster in clusters:
+        cluster.setdefault("share", cluster["count"] / len(rows))
     return clusters
 
 

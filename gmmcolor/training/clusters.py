@@ -19,7 +19,7 @@ from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.models.segmentation.boundaries import fair_boundaries
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import ClusterCounts, ModelOptions, changed_options, require
-from gmmcolor.training.notes import note_choice, note_fit
+from gmmcolor.training.notes import note_choice, note_fit, note_wild_rows
 
 
 def find_clusters(
@@ -39,6 +39,7 @@ def find_clusters(
     model = _with_fair_boundaries(model, dataset, data, options)
     note_fit(run, model, options)
     note_choice(run, model, counts, fitter.distinct)
+    note_wild_rows(run, model, dataset.count if weights is None else weights.sum())
     if advice := kind.advice(mixture):
         run.note(advice)
     return model, data

@@ -1,5 +1,7 @@
 """What a user should know about how a fit went."""
 
+import math
+
 from gmmcolor.model import Model
 from gmmcolor.models.assumptions import Goal
 from gmmcolor.runtime.run import Run
@@ -35,6 +37,14 @@ def note_choice(run: Run, model: Model, counts: ClusterCounts, distinct: int) ->
         if k == most < distinct or k == least > 1:
             side = "more" if k == most else "fewer"
             run.note(f"K = {k} is at the end of the range tried; {side} may fit better (see -k)")
+        elif k == 1 < distinct:
+            run.note("no groups stand apart; to divide them anyway, give a number, such as -k 3")
+
+
+def note_wild_rows(run: Run, model: Model, total: float) -> None:
+    """Of rows that weigh this much in all."""
+    if model.kind.assumptions.goal is Goal.CLUSTERS and not math.isclose(model.fit.n, total):
+        run.note("a row or two lie far beyond all others; they shape no cluster, and are outliers")
 
 
 def _choice(model: Model) -> str:

@@ -29,7 +29,6 @@ APART = {
     "far in one column": lambda r: [
         r.normal((x, 10), (s, 1), (200, 2)) for x, s in ((10, 1), (20, 1), (2e5, 5000))
     ],
-    "wild value": lambda r: [r.normal(50, 2, (150, 2)), r.normal(70, 2, (150, 2)), [[1e12, 50]]],
     "whole numbers": lambda r: [r.normal(m, 0.9, (1500, 2)).round() for m in (3, 9)],
     "quarters": lambda r: [r.normal(m, 0.9, (1500, 2)).round() / 4 for m in (3, 9)],
     "few rows": lambda r: [r.normal(m, 1, (20, 12)) for m in r.normal(0, 3, (4, 12))],
@@ -176,11 +175,29 @@ def test_noise_in_more_columns_than_rows_is_one_cluster(seed):
     assert len(gmmcolor.fit(noise).model.names) == 1
 
 
-def test_a_cluster_spent_on_a_wild_value_is_pointed_out():
-    points, _ = labeled(*APART["wild value"](np.random.default_rng(0)))
-    result = gmmcolor.fit(points)
+def two_groups_and(*wild):
+    rng = np.random.default_rng(6)
+    return np.concatenate([rng.normal(50, 2, 150), rng.normal(70, 2, 150), wild])[:, None]
+
+
+@pytest.mark.parametrize("k", ["auto", 2])
+@pytest.mark.parametrize("wild", [[7000], [700], [1e12], [-999, 1e9]])
+def test_a_wild_value_is_an_outlier_and_shapes_no_cluster(k, wild):
+    points = two_groups_and(*wild)
+    result, clean = gmmcolor.fit(points, k), gmmcolor.fit(points[:300], k)
+    assert result.model.to_json() == clean.model.to_json()
+    assert len(result.model.names) == 2
+    assert result.assignments["outlier"][300:].all()
+    assert any("far beyond" in note for note in result.notes)
+    assert not any("far beyond" in note for note in clean.notes)
+
+
+def test_a_spare_cluster_goes_to_a_wild_value_and_three_far_rows_are_a_cluster():
+    result = gmmcolor.fit(two_groups_and(7000), 3)
+    assert list(result.clusters["count"]) == [150, 150, 1]
     (note,) = (note for note in result.notes if "wild values" in note)
     assert note.startswith(result.assignments["name"][-1])
+    assert list(gmmcolor.fit(two_groups_and(700, 702, 703)).clusters["count"]) == [150, 150, 3]
 
 
 def test_with_no_prior_whole_numbers_get_their_plain_variance():

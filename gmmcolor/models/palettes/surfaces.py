@@ -50,7 +50,7 @@ def distinct_colors(table: Array) -> tuple[Floats, Floats]:
     np.maximum.at(peaks, labels, weights)
     squares = squared_distances(means, means)
     kept = _worth_keeping(shares, means, squares, peaks)
-    shares = np.bincount(squares[:, kept].argmin(axis=1), shares)
+    shares = np.bincount(squares[:, kept].argmin(axis=1)[labels], table["weight"])
     colors = _most_typical(rgb, weights, labels)[kept]
     order = np.argsort(-shares, kind="stable")
     return colors[order] / 255, shares[order] / shares.sum()
