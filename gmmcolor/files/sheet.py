@@ -1,21 +1,21 @@
 """Read a CSV or TSV as people and spreadsheets save it: a header, and columns of text."""
 
 import csv
-import io
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise, takewhile, zip_longest
+from itertools import takewhile, zip_longest
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gmmcolor.arrays import Array, slices
+from gmmcolor.arrays import Array, Ints, slices
 from gmmcolor.errors import GmmcolorError
+from gmmcolor.files.grid import Grid, GridCells
 from gmmcolor.files.path_list import are_mostly_images, is_image_name, path_list
 from gmmcolor.files.picked_colors import picked_colors
 from gmmcolor.files.table import Column, Table, as_list, number_texts
@@ -49,9 +49,10 @@ class Sheet:
     delimiter: str
     header: list[str]
     columns: list[Sequence[str]]
-    lines: Sequence[int]  # the file's own line number for each row
+    lines: Sequence[int] | Ints  # the file's own line number for each row
     label: str | None = None  # the column of classes, if the file's layout says
     is_file: bool = True
+    grid: Grid | None = None  # the text of the columns, if they are delimited
 
     def find(self, name: str) -> int | None:
         """The column with this name: as spelled, or failing that in any letter case."""
@@ -125,8 +126,8 @@ def table_sheet(table: Table) -> Sheet:
 
 
 def _frame_cells(column: Any) -> Sequence[str]:
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
-        return NumberCells(column.to_numpy())
+    if (values := column.to_numpy()).dtype.kind in "fiu":
+        return NumberCells(values)
     return list(map(str, column.astype(object).where(column.notna(), "")))
 
 
@@ -138,43 +139,32 @@ def _table_cells(column: Column) -> Sequence[str]:
 
 def _parse(text: str, path: str) -> Sheet:
     delimiter = _delimiter(text, "\t" if path.lower().endswith(".tsv") else ",")
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    # All cells in one list: a list for each row would keep the garbage collector busy.
-    cells: list[str] = []
-    ends, lines = [0], []
     try:
-        for row in reader:
-            if row and (row[0].strip() or "".join(row).strip()):
-                cells += row
-                ends.append(len(cells))
-                lines.append(reader.line_num)
-    except csv.Error as error:
-        raise GmmcolorError(f"{path}: line {reader.line_num}: {error}") from None
-    if len(lines) < 2:
+        grid = Grid.parse(text, delimiter)
+    except ValueError as error:
+        raise GmmcolorError(f"{path}: {error}") from None
+    if len(grid) < 2:
         raise GmmcolorError(f"{path} needs a header and at least one row")
 
-    rows = [cells[a:b] for a, b in pairwise(ends[: SAMPLE_LINES + 1])]
+    rows = list(grid.rows(slice(SAMPLE_LINES)))
     start, header = _header(rows)
     if images := _image_rows_above(rows, start):
         if images[-1] != start - 1:
             raise GmmcolorError(
-                f"{path}: line {lines[images[0]]} names an image, above the header on line "
-                f"{lines[start - 1]}; put the header first"
+                f"{path}: line {grid.lines[images[0]]} names an image, above the header on line "
+                f"{grid.lines[start - 1]}; put the header first"
             )
         start, header = images[0], _made_header(rows[images[0] :])
-    ends, lines, width = ends[start:], lines[start:], len(header)
-    if not lines:
+    grid, width = grid.select(slice(start, None)), len(header)
+    if not len(grid):
         raise GmmcolorError(f"{path} has no rows below its header")
-    if (np.diff(ends) == width).all():
-        del cells[: ends[0]]
-    else:
-        uneven, cells = cells, []
-        for (first, end), line in zip(pairwise(ends), lines, strict=True):
-            if (own := _width(row := uneven[first:end])) > width:
-                usual = "most rows have" if images else "the header has"
-                raise GmmcolorError(f"{path}: line {line} has {own} cells, but {usual} {width}")
-            cells += [*row, *[""] * width][:width]
-    return Sheet(path, delimiter, header, [cells[index::width] for index in range(width)], lines)
+    longer = grid.rows_beyond(width)
+    for line, row in zip(grid.lines[longer], grid.rows(longer), strict=True):
+        if (own := _width(row)) > width:
+            usual = "most rows have" if images else "the header has"
+            raise GmmcolorError(f"{path}: line {line} has {own} cells, but {usual} {width}")
+    columns: list[Sequence[str]] = [GridCells(grid, index) for index in range(width)]
+    return Sheet(path, delimiter, header, columns, grid.lines, grid=grid)
 
 
 def _delimiter(text: str, usual: str) -> str:
@@ -182,6 +172,8 @@ def _delimiter(text: str, usual: str) -> str:
     head = takewhile(lambda line: not _NUMBER_CELL.search(line), text[:100_000].splitlines())
     heading = "".join(head).strip()
     marks = [mark for mark in DELIMITERS if mark in heading]
+    if marks == [usual]:
+        return usual
     ending = [line for line in text[-100_000:].splitlines() if line.strip()]
     tail = ending[1:][-SAMPLE_LINES:] or ending  # the first may be cut; a wide row leaves no other
     if heading and not marks and all(re.fullmatch(r"[-\d\s]+(,\d+\s*)?", line) for line in tail):

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-import msgspec
 import numpy as np
 
-from gmmcolor.arrays import Array, Floats
+from gmmcolor.arrays import Array, Floats, slices
 from gmmcolor.errors import GmmcolorError, UsageError
+from gmmcolor.files.grid import Grid
 from gmmcolor.files.sheet import NumberCells, Sheet
 from gmmcolor.files.table_columns import color_columns, named_columns, numeric_columns
 from gmmcolor.files.text import unescape_bytes, unguard
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 NAMES_PER_NOTE = 40
+CELLS_AT_ONCE = 1 << 14
 
 _TOTAL_NAME = re.compile(r"(?:(?:grand )?totals?|sum|average|mean):?", re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+") for mark in ".,"}
@@ -126,32 +127,35 @@ def _some(names: Sequence[str]) -> str:
 
 
 def _numbers(sheet: Sheet, chosen: Sequence[int], decimal: str | None) -> Floats:
-    typed = [index for index in chosen if not isinstance(sheet.columns[index], NumberCells)]
-    mark = {"point": ".", "comma": ","}[decimal] if decimal else _decimal_mark(sheet, typed)
-    values = np.empty((len(sheet.lines), len(chosen)))
-    for position, index in enumerate(chosen):
-        cells = sheet.columns[index]
-        if isinstance(cells, NumberCells):
-            values[:, position] = cells.values
-        else:
-            values[:, position] = _plain_numbers(cells, mark) or [
-                _number(cell, mark) for cell in cells
-            ]
-        for row in np.flatnonzero(~np.isfinite(values[:, position]))[:1].tolist():
-            cell = cells[row].strip()
-            fault = f"{cell!r} is not a number" if cell else "the value is missing"
-            raise sheet.problem(row, index, f"{fault}; mend it, or pick others with --columns")
+    mark = {"point": ".", "comma": ","}[decimal] if decimal else _decimal_mark(sheet, chosen)
+    if sheet.grid:
+        values = _grid_numbers(sheet.grid, chosen, mark)
+    else:
+        values = np.empty((len(sheet.lines), len(chosen)))
+        for position, index in enumerate(chosen):
+            if isinstance(cells := sheet.columns[index], NumberCells):
+                values[:, position] = cells.values
+            else:
+                values[:, position] = [_number(cell, mark) for cell in cells]
+    if not np.isfinite(values).all():
+        position, row = np.argwhere(~np.isfinite(values.T))[0].tolist()
+        cell = sheet.columns[chosen[position]][row].strip()
+        fault = f"{cell!r} is not a number" if cell else "the value is missing"
+        advice = "mend it, or pick others with --columns"
+        raise sheet.problem(row, chosen[position], f"{fault}; {advice}")
     return values
 
 
-def _plain_numbers(cells: Sequence[str], mark: str) -> list[float] | None:
-    """A whole column at once, unless some cell has grouped digits or another frill."""
-    if mark == ",":
-        cells = [cell.replace(".", "'").replace(",", ".") for cell in cells]
-    try:
-        return msgspec.convert(list(map(str.strip, cells)), list[float], strict=False)
-    except msgspec.ValidationError:
-        return None
+def _grid_numbers(grid: Grid, chosen: Sequence[int], mark: str) -> Floats:
+    rising, order = np.unique(chosen, return_inverse=True)
+    values = np.empty((len(grid), len(chosen)))
+    for rows in slices(len(grid), max(CELLS_AT_ONCE // len(chosen), 1)):
+        block = grid.plain_numbers(rising, rows, mark)
+        if block is None:
+            cells = ([_number(cell, mark) for cell in grid.column(i, rows)] for i in rising)
+            block = np.column_stack(list(cells))
+        values[rows] = block[:, order]
+    return values
 
 
 def _number(cell: str, mark: str) -> float:
@@ -168,10 +172,11 @@ def _number(cell: str, mark: str) -> float:
 
 def _decimal_mark(sheet: Sheet, chosen: Sequence[int]) -> str:
     """The mark in a cell that can be read in only one way. `1,234` alone could be either."""
-    if sheet.delimiter != ";" and not any("," in "".join(sheet.columns[i]) for i in chosen):
+    typed = [index for index in chosen if not isinstance(sheet.columns[index], NumberCells)]
+    if sheet.delimiter != ";" and not _has_commas(sheet, typed):
         return "."
     doubtful = None
-    for index in chosen:
+    for index in typed:
         for row, cell in enumerate(sheet.columns[index]):
             if (last := max(cell.rfind("."), cell.rfind(","))) >= 0:
                 if not _GROUPED[cell[last]].fullmatch(cell.strip()):
@@ -184,11 +189,17 @@ def _decimal_mark(sheet: Sheet, chosen: Sequence[int]) -> str:
     return "."
 
 
+def _has_commas(sheet: Sheet, columns: list[int]) -> bool:
+    if sheet.grid and not sheet.grid.has_commas():
+        return False
+    return any("," in cell for index in columns for cell in sheet.columns[index])
+
+
 def _refuse_totals(sheet: Sheet, values: Floats, is_color: bool) -> None:
     """A spreadsheet's closing row of sums or means would pass for one more point."""
     first = sheet.columns[0]
     named = _TOTAL_NAME.fullmatch(first[-1].strip()) and first.count(first[-1]) == 1
-    sums = values[:-1].sum(axis=0)
+    sums = np.einsum("nd->d", values[:-1])  # several times as fast as sum
     adds_up = values[:-1].size > 9 and sums.all() and np.allclose(values[-1], sums, 1e-4, 0)
     if named or (adds_up and not is_color):
         last = sheet.place(len(values) - 1)
