@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
 from gmmcolor.images.archives import SEPARATOR, split_archive_path
@@ -23,11 +24,14 @@ class Companions:
     def __init__(self) -> None:
         self._folders: dict[str, dict[str, list[str]]] = {}
         self._archives: set[str] = set()
+        self.of = lru_cache(1024)(self._of)  # each step of sorting a photo asks again
 
-    def of(self, photo: str) -> list[Companion]:
+    def _of(self, photo: str) -> list[Companion]:
         name = _own_name(photo)
         folder, stem = photo.removesuffix(name), os.path.splitext(name)[0]
         by_stem = self._listing(photo, folder)
+        if not by_stem:
+            return []
         own = [other for other in by_stem.get(stem.lower(), ()) if other != name]
         # darktable and digiKam add to the whole name: IMG_1.CR2.xmp.
         longer = (other for owner in (name, *own) for other in by_stem.get(owner.lower(), ()))

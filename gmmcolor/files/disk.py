@@ -20,7 +20,7 @@ else:
 
 WINDOWS = sys.platform == "win32"
 RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6)  # seconds; a virus scanner lets go within these
-FLUSHES_AT_ONCE = 16  # a disk serves many waiting flushes with one write of its journal
+FLUSHES_AT_ONCE = 8  # a disk serves many waiting flushes with one write of its journal
 
 _IN_USE = (5, 32, 33)  # Windows: access denied, sharing violation, lock violation
 _JUNCTION = 0xA0000003  # Windows: the reparse tag of a link to a folder
@@ -31,11 +31,11 @@ _ACCESS_LIST = "system.posix_acl_access"
 def flush_files(paths: Sequence[Path]) -> None:
     """Wait until the disk holds these files, so that a power cut cannot leave them empty."""
     if len(paths) < FLUSHES_AT_ONCE:
-        for path in paths:
-            _flush(path)
+        _flush(paths)
     else:
+        shares = [paths[first::FLUSHES_AT_ONCE] for first in range(FLUSHES_AT_ONCE)]
         with ThreadPoolExecutor(FLUSHES_AT_ONCE) as threads:
-            list(threads.map(_flush, paths))
+            list(threads.map(_flush, shares))
     if sys.platform == "darwin" and paths:
         # There, fsync stops at the drive's cache. One slow call empties that for all the files.
         with suppress(OSError), paths[0].open("rb") as file:
@@ -48,18 +48,19 @@ def flush_folders(folders: Iterable[Path]) -> None:
         return
     for folder in folders:
         with suppress(PermissionError):  # one that we may write in, but not list
-            _flush(folder)
+            _flush([folder])
 
 
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDWR if WINDOWS else os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    except OSError as error:
-        if error.errno not in _CANNOT_FLUSH:
-            raise
-    finally:
-        os.close(descriptor)
+def _flush(paths: Sequence[Path]) -> None:
+    for path in paths:
+        descriptor = os.open(path, os.O_RDWR if WINDOWS else os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in _CANNOT_FLUSH:
+                raise
+        finally:
+            os.close(descriptor)
 
 
 def move(source: Path, target: Path, shown: Path) -> None:

@@ -1,8 +1,9 @@
 """Lists with a path on each line, where a comma is part of a name and parts no cells."""
 
+import io
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gmmcolor.images.archives import split_archive_path
@@ -29,32 +30,31 @@ def are_mostly_images(cells: Sequence[str]) -> bool:
 
 def path_list(text: str, folder: str, delimiters: str) -> PathList | None:
     """None if the text is no such list. `folder` is the one that holds it."""
-    sample = list(_lines(text[:SAMPLE_CHARACTERS]).values())
-    if not sample:
+    sample = (line for _, line in _lines(text[:SAMPLE_CHARACTERS]))
+    first = next(sample, None)
+    if first is None:
         return None
-    if _is_numbered(sample[0]):
-        return _numbered_list(_lines(text))
-    has_header = not is_image_name(sample[0])
-    if has_header and any(mark in sample[0] for mark in delimiters):
+    if _is_numbered(first):
+        return _numbered_list(dict(_lines(text)))
+    has_header = not is_image_name(first)
+    if has_header and any(mark in first for mark in delimiters):
         return None
-    names = sample[has_header:]
+    names = list(sample) if has_header else [first, *sample]
     if not are_mostly_images(names) or _are_rows(names, folder, delimiters):
         return None
-    lines = _lines(text)
-    header = sample[0] if has_header else "path"
-    return PathList([header], [list(lines.values())[has_header:]], list(lines)[has_header:])
+    lines = dict(_lines(text))
+    header = lines.pop(min(lines)) if has_header else "path"
+    return PathList([header], [list(lines.values())], list(lines))
 
 
-def _lines(text: str) -> dict[int, str]:
-    """Those that are not blank, by their numbers."""
-    lines = {}
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """Those that are not blank, with their numbers."""
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
         bare = line.strip()
         if quoted := _QUOTED.fullmatch(bare):
             bare = quoted[1].replace('""', '"')
         if bare.strip("\t;,|"):
-            lines[number] = bare
-    return lines
+            yield number, bare
 
 
 def _are_rows(lines: list[str], folder: str, delimiters: str) -> bool:

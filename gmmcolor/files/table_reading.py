@@ -1,6 +1,7 @@
 """From a sheet of text to features: which columns, which numbers, which scale."""
 
 import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,7 +13,7 @@ from gmmcolor.errors import GmmcolorError, UsageError
 from gmmcolor.files.grid import Grid
 from gmmcolor.files.sheet import NumberCells, Sheet
 from gmmcolor.files.table_columns import color_columns, named_columns, numeric_columns
-from gmmcolor.files.text import unescape_bytes, unguard
+from gmmcolor.files.text import original_texts, unguard
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 NAMES_PER_NOTE = 40
@@ -74,18 +75,14 @@ def read_table(sheet: Sheet, request: TableRequest) -> DataTable:
     others = [name or "the index" for index, name in enumerate(sheet.header) if index not in used]
     if others and not request.columns:
         note += f"; not {_some(others)}"
-    paths = None if names is None else path_texts(sheet.columns[names])
+    paths = None if names is None else original_texts(sheet.columns[names], is_path=True)
     labels = None if label is None else label_texts(sheet.columns[label])
     return DataTable(path, values, columns, is_color, paths, labels, note)
 
 
-def path_texts(cells: Sequence[str]) -> list[str]:
-    return _texts(cells, is_path=True)
-
-
 def label_texts(cells: Sequence[str]) -> list[str]:
     """One blank makes pandas hold, and write, the classes 0 and 1 as 0.0 and 1.0."""
-    labels = _texts(cells, is_path=False)
+    labels = list(map(sys.intern, original_texts(cells)))
     names = set(labels)
     were_whole = "" in names and all(re.fullmatch(r"(-?\d+\.0)?", name) for name in names)
     if were_whole or isinstance(cells, NumberCells):
@@ -210,8 +207,3 @@ def _require_range(sheet: Sheet, chosen: Sequence[int], values: Floats, scale: f
     for row, position in np.argwhere((values < 0) | (values > scale))[:1].tolist():
         fault = f"{values[row, position]:g} is outside 0 to {scale:g}; see --scale"
         raise sheet.problem(row, chosen[position], fault)
-
-
-def _texts(cells: Sequence[str], is_path: bool) -> list[str]:
-    clean = {cell: unescape_bytes(unguard(cell.strip(), is_path)) for cell in set(cells)}
-    return [clean[cell] for cell in cells]

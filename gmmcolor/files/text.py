@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 _UNDECODED = re.compile(r"[\udc80-\udcff]|\\(?=x(?:5c|[89a-f][0-9a-f]))")
 _ESCAPED = re.compile(r"\\x(5c|[89a-f][0-9a-f])")
@@ -11,6 +12,8 @@ _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 
 def escape_bytes(text: str) -> str:
     r"""Bytes that are not UTF-8 become `\xe9`; a backslash that would read as one, `\x5c`."""
+    if text.isascii() and "\\" not in text:  # as nearly always, and ten times as fast to tell
+        return text
     return _UNDECODED.sub(lambda match: f"\\x{ord(match[0]) & 0xFF:02x}", text)
 
 
@@ -31,6 +34,14 @@ def guard(text: str, is_path: bool = False) -> str:
 def unguard(text: str, is_path: bool = False) -> str:
     bare = text.removeprefix("./" if is_path else "'")
     return bare if _FORMULA.match(bare) else text
+
+
+def original_texts(cells: Iterable[str], is_path: bool = False) -> list[str]:
+    """A table's cells, stripped, with `guard` and `escape_bytes` undone."""
+    return [
+        unescape_bytes(unguard(text, is_path)) if "\\" in text or text[:1] in ".'" else text
+        for text in map(str.strip, cells)
+    ]
 
 
 def slug(text: str) -> str:

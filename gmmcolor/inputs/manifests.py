@@ -9,7 +9,8 @@ from gmmcolor.errors import GmmcolorError, UsageError
 from gmmcolor.files.path_list import are_mostly_images
 from gmmcolor.files.sheet import NumberCells, Sheet
 from gmmcolor.files.table_columns import color_columns, named_columns, numeric_columns
-from gmmcolor.files.table_reading import label_texts, path_texts
+from gmmcolor.files.table_reading import label_texts
+from gmmcolor.files.text import original_texts
 from gmmcolor.images.finding import FoundPath
 from gmmcolor.inputs.choices import FeatureOptions
 from gmmcolor.inputs.table_paths import located_paths
@@ -73,7 +74,7 @@ class Manifests:
                 f"{sheet.path}: using the images in column {sheet.header[index]}; "
                 f"not {', '.join(others)}"
             )
-        paths = located_paths(sheet, path_texts(sheet.columns[index]))
+        paths = located_paths(sheet, original_texts(sheet.columns[index], is_path=True))
         labels: Sequence[str | None] = [None] * len(paths)
         if self._label:
             labels = label_texts(sheet.columns[named_columns(sheet, [self._label], "--label")[0]])

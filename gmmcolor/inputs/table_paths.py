@@ -16,7 +16,7 @@ _OWN_HEADER = re.compile(r"path,(?:r,g,b|(?:labels,)?cluster,name,.+|rank,color,
 def located_paths(sheet: Sheet, names: list[str]) -> list[str]:
     """The names in a table as paths from the working folder. One folder serves them all."""
     folder = _starting_folder(sheet, names)
-    if folder is None:
+    if folder is None or (not folder and "\\" not in "".join(names)):
         return names
     return [_joined(folder, name) if name else name for name in names]
 
