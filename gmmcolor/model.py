@@ -17,7 +17,13 @@ from gmmcolor.em.moments import best_rows
 from gmmcolor.errors import GmmcolorError, UsageError, system_errors
 from gmmcolor.files import mixture_format
 from gmmcolor.files.disk import write_whole
-from gmmcolor.files.model_file import MAX_BYTES, StoredModel, check, encode_model, recipe_fields
+from gmmcolor.files.model_file import (
+    StoredModel,
+    check,
+    encode_model,
+    is_replaceable,
+    recipe_fields,
+)
 from gmmcolor.files.pixel_format import pixel_sections, read_pixel_sections
 from gmmcolor.files.text import escape_bytes, unescape_bytes
 from gmmcolor.kinds import kind_of
@@ -74,10 +80,13 @@ class Model:
     def save(self, path: PathName) -> None:
         """Write the model, for `load` and for every command.
 
-        path: The file to write or replace, or a folder to write `model.json` in.
+        path: The file to write, or a folder for `model.json`. Only a model is ever replaced.
         """
+        file = model_file(path)
         with system_errors():
-            write_whole(model_file(path), self.to_json())
+            if file.exists() and not is_replaceable(file):
+                raise GmmcolorError(f"{file} is not a gmmcolor model; remove it, or save elsewhere")
+            write_whole(file, self.to_json())
 
     def to_json(self) -> bytes:
         return encode_model(
@@ -198,10 +207,7 @@ def load(path: PathName) -> Model:
     if not file.exists():
         raise UsageError(f"{file}: no such model file")
     try:
-        with file.open("rb") as stream:
-            text = b"" if file.stat().st_size > MAX_BYTES else stream.read(MAX_BYTES)
-        check(text, f"it is empty or larger than {MAX_BYTES >> 20} MB")
-        return _restored(StoredModel.parse(text))
+        return _restored(StoredModel.read(file))
     except (ValueError, OSError, OverflowError, RecursionError) as error:
         raise GmmcolorError(f"{file} is not a usable gmmcolor model: {error}") from None
 

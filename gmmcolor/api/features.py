@@ -36,6 +36,7 @@ def features(
     format: str | None = None,
     on_rows: OnRows | None = None,
     columns: Names = None,
+    label: str | None = None,
     scale: float | None = None,
     decimal: str | None = None,
     scheduler: str | None = None,
@@ -50,7 +51,8 @@ def features(
     """Extract features only.
 
     Mean colors are the columns `path,r,g,b`. Other kinds are `path,features`, and can be
-    written only to a `.npz` file. `shard` may also be `(I, N)`.
+    written only to a `.npz` file. With `label`, the classes are kept too.
+    `shard` may also be `(I, N)`.
     """
     arguments = dict(locals())
     split = None if shard is None else Split(parse_shard(shard))
@@ -68,7 +70,7 @@ def features(
                 kind.is_tabular or not (output or on_rows),
                 f"{kind.recipe.kind} features are not a table; write them with -o FILE.npz",
             )
-            tables = (feature_table(batch, kind) for batch in batches)
+            tables = (feature_table(batch, kind, labeled=bool(label)) for batch in batches)
             return run.finish(deliver(run, tables, "features", output, format, on_rows))
 
         require(format is None, "--format does not apply to a .npz file")
@@ -79,4 +81,5 @@ def features(
         file = run.output_file(output, "features")
         if not (kept := list(batches)):
             raise run.nothing_read()
-        return run.finish(save_features(file, kept, kind, split, run.skipped))
+        whole = save_features(file, kept, kind, split, run.skipped)
+        return run.finish(feature_table(whole, kind, labeled=bool(label)))

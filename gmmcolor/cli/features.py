@@ -11,7 +11,7 @@ from gmmcolor.cli.printing import printed_rows
 @takes(
     "inputs output features shard format ignore white_balance fast whole_frame size",
     TABLES,
-    "force scheduler",
+    "label force scheduler",
     READING,
 )
 def features(**given: Any) -> None:

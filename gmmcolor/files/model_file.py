@@ -1,6 +1,7 @@
 """model.json, as keys and values. A model file is data: each is checked before it is used."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -33,7 +34,10 @@ class StoredModel:
         self.version = version
 
     @classmethod
-    def parse(cls, text: bytes) -> "StoredModel":
+    def read(cls, file: Path) -> "StoredModel":
+        with file.open("rb") as stream:
+            text = b"" if file.stat().st_size > MAX_BYTES else stream.read(MAX_BYTES)
+        check(text, f"it is empty or larger than {MAX_BYTES >> 20} MB")
         text = text.removeprefix(b"\xef\xbb\xbf")  # Notepad adds one when names are edited
         return cls(text, check_version(text, FORMAT, FORMAT_VERSION))
 
@@ -78,6 +82,17 @@ def encode_model(sections: dict[str, Any]) -> bytes:
     if len(text) > MAX_BYTES:
         raise GmmcolorError(f"the model is over {MAX_BYTES >> 20} MB; lower -k, --size or --rank")
     return text
+
+
+def is_replaceable(file: Path) -> bool:
+    """Whether it is a model, or empty as a temporary file is."""
+    if not file.is_file():
+        return False
+    try:
+        StoredModel.read(file)
+    except (ValueError, RecursionError):
+        return not file.stat().st_size
+    return True
 
 
 def recipe_fields(recipe: Recipe) -> dict[str, Any]:

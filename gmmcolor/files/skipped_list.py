@@ -6,7 +6,7 @@ A hidden ledger keeps each command's rows apart, so that a rerun replaces only i
 import json
 from pathlib import Path
 
-from gmmcolor.files.manifest import PREFIX, Manifest, is_manifest, read_manifest
+from gmmcolor.files.manifest import PREFIX, Manifest, read_manifest
 from gmmcolor.files.table import Skipped, Table
 from gmmcolor.settings import TABLE_FORMATS
 
@@ -49,10 +49,9 @@ class Ledger:
 def shared_files(folder: Path) -> Manifest:
     """The ledger and its tables, with the hashes from every command that has written them."""
     shared: Manifest = {}
-    if not (folder / LEDGER).is_file():
-        return shared
-    for path in folder.iterdir():
-        if is_manifest(path.name) and LEDGER in (manifest := read_manifest(path)):
+    for path in folder.glob(f"{PREFIX}*.json"):
+        # One file alone was named by the user, as in `assign -o skipped.csv`.
+        if len(manifest := read_manifest(path)) > 1:
             for name in manifest.keys() & {LEDGER, *SKIPPED_FILES.values()}:
                 shared.setdefault(name, []).extend(manifest[name])
     return shared

@@ -11,6 +11,7 @@ from gmmcolor.errors import GmmcolorError, UnreadableImage
 from gmmcolor.files.annotations import BACKGROUND, read_class_names, read_outlines
 from gmmcolor.files.staging import own_output
 from gmmcolor.files.text import natural_order
+from gmmcolor.images.archives import SEPARATOR
 from gmmcolor.images.finding import Finder
 from gmmcolor.images.masks import MaskClasses, read_mask
 from gmmcolor.images.outlines import Outlines
@@ -83,8 +84,11 @@ class MaskFolder:
 
     def claim(self, source: Source) -> Mask | None:
         """The mask that has most of the image's path, and at least its relative path."""
-        whole, relative = _key(os.path.abspath(source.name)), _key(source.relative)
+        whole = _key(os.path.abspath(source.name).replace(SEPARATOR, "/"))
+        relative = _key(source.relative)
         keys = [whole[start:] for start in range(len(whole) - len(relative))] + [relative]
+        if SEPARATOR in source.name:  # `tar cf photos.tar photos/` keeps that folder
+            keys.append(relative[1:])
         for known in (self._masks, self._endings):
             for key in keys:
                 if found := [mask for mask in known.get(key, ()) if not _is_same(mask, source)]:

@@ -10,7 +10,7 @@ from gmmcolor.images.archives import split_archive_path
 
 SAMPLE_PATHS = 200  # spread over the table; each costs two looks at the disk
 # Of the tables that we write, whose paths are as they were typed.
-_OWN_HEADER = re.compile(r"path,(?:r,g,b|(?:labels,)?cluster,name,.+|rank,color,name,share)")
+_OWN_HEADER = re.compile(r"path,(r,g,b(,label)?|(labels,)?cluster,name,.+|rank,color,name,share)")
 
 
 def located_paths(sheet: Sheet, names: list[str]) -> list[str]:

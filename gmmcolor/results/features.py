@@ -10,15 +10,21 @@ from gmmcolor.kinds.base import Kind
 from gmmcolor.runtime.batches import Batch, join_features
 
 
-def feature_table(batch: Batch, kind: Kind) -> Table:
+def feature_table(batch: Batch, kind: Kind, labeled: bool) -> Table:
+    table = Table({"path": batch.names})
     if batch.from_table:
-        return Table({"path": batch.names, **dict(zip("rgb", batch.features.T, strict=True))})
-    return Table({"path": batch.names, **kind.feature_columns(batch.features)})
+        table.columns.update(zip("rgb", batch.features.T, strict=True))
+    else:
+        table.columns.update(kind.feature_columns(batch.features))
+    if labeled:
+        table.columns["label"] = [label or "" for label in batch.labels or ()]
+    return table
 
 
 def save_features(
     file: Path, batches: list[Batch], kind: Kind, split: Split | None, skipped: list[Skipped]
-) -> Table:
+) -> Batch:
+    """Returns all that it has saved."""
     paths = [str(name) for batch in batches for name in as_list(batch.names)]
     labels = [label for batch in batches for label in batch.labels or [None] * len(batch.names)]
     features = join_features([batch.features for batch in batches])
@@ -27,4 +33,4 @@ def save_features(
     if split:
         header.shard, header.listing = split.shard, split.listing
     write_features(file, header, paths, labels, features, kind.dtype)
-    return feature_table(Batch(paths, features), kind)
+    return Batch(paths, features, labels)

@@ -49,3 +49,16 @@ def test_names_edited_in_notepad(sample_model):
     text = sample_model.read_text().replace(f'"{name}"', '"Dämmerung"').replace("\n", "\r\n")
     Path("m.json").write_bytes(text.encode("utf-8-sig"))
     assert gmmcolor.load("m.json").names[0] == "Dämmerung"
+
+
+def test_saving_replaces_a_model_and_nothing_else(sample_model):
+    model, file = gmmcolor.load(sample_model), Path("a.json")
+    for other in (b'{"format": "notes"}', b"\xff\xd8\xff"):
+        file.write_bytes(other)
+        with pytest.raises(gmmcolor.GmmcolorError, match="is not a gmmcolor model"):
+            model.save(file)
+        assert file.read_bytes() == other
+    for replaceable in (b"", model.with_recipe(fast=True).to_json()):
+        file.write_bytes(replaceable)
+        model.save(file)
+        assert file.read_bytes() == model.to_json()

@@ -84,3 +84,21 @@ def test_commands_that_run_at_once_lose_no_rows():
         segmented = threads.submit(gmmcolor.segment, model, "photos", output="out")
     assert len(trained.result().skipped) == len(segmented.result().skipped) == 1
     assert sorted(listed()) == ["photos", "swatches"]
+
+
+def test_a_list_with_no_ledger_blocks_nothing():
+    train()
+    manifest = Path("out/.gmmcolor-train.json")
+    entries = json.loads(manifest.read_text())
+    del entries[".gmmcolor-skipped"]
+    manifest.write_text(json.dumps(entries))
+    Path("out/.gmmcolor-skipped").unlink()
+    segment()
+    assert listed() == ["photos"]
+
+
+def test_rows_that_a_user_gave_its_name_are_kept():
+    model = gmmcolor.train("swatches", 1, features="pixels")
+    gmmcolor.assign(model, "photos", output="out/skipped.csv")
+    with pytest.raises(gmmcolor.GmmcolorError, match="not written by this command"):
+        train()

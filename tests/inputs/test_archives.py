@@ -6,6 +6,7 @@ import time
 import zipfile
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image
@@ -15,7 +16,7 @@ from gmmcolor.images.archives import members, tar
 from gmmcolor.runtime import task
 from tests.synthetic import flat
 
-FORMS = ["tar", "tar.gz", "tar.bz2", "tar.xz", "zip"]
+FORMS = ["tar", "tar.gz", "tar.bz2", "tar.xz", "tar.zst", "zip"]
 
 
 def png(color, **size):
@@ -29,6 +30,11 @@ def pack(path, files, **options):
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
             for name, data in files.items():
                 archive.writestr(name, data)
+        return path
+    if path.endswith(".zst"):
+        plain = Path(pack("plain.tar", files))
+        Path(path).write_bytes(imagecodecs.zstd_encode(plain.read_bytes()))
+        plain.unlink()
         return path
     with tarfile.open(path, f"w:{path.partition('.tar')[2][1:]}", **options) as archive:
         for name, data in files.items():
@@ -194,3 +200,44 @@ def test_members_named_as_tar_prints_them(inside):
     Path("list.txt").write_text("dot.tar::./forests/a.png\n")
     for given in (f"dot.tar::{inside}", "list.txt"):
         assert gmmcolor.features(given, strict=True)["path"] == ["dot.tar::forests/a.png"]
+
+
+@pytest.mark.parametrize("form", ["tar", "tar.zst"])
+def test_a_shards_classes_are_its_labels(form):
+    red, blue = png((200, 0, 0)), png((0, 0, 200))
+    first = {
+        "s/0.cls": b"7",
+        "s/0.png": red,
+        "s/1.png": blue,
+        "s/1.txt": b"?",
+        "s/1.cls": b"10\n",
+    }
+    second = {"2.png": blue, "3.left.png": red, "3.right.png": red, "3.cls": b"7"}
+    shards = [pack(f"a.{form}", first), pack(f"b.{form}", second)]
+    trained = gmmcolor.train(shards, 1)
+    assert (trained.model.names, trained.classes["count"]) == (("7", "10"), [3, 1])
+    assert f"left out for having no class: b.{form}::2.png" in trained.notes
+    named = [f"a.{form}::s/1.png", f"a.{form}::s/0.png"]
+    assert gmmcolor.evaluate(trained, named).confusion == [[1, 0], [0, 1]]
+
+
+def test_a_latex_class_makes_no_shard():
+    files = {"a.cls": b"%" * 999, "red/a.png": png((200, 0, 0)), "blue/a.png": png((0, 0, 200))}
+    assert gmmcolor.train(pack("a.tar", files), 1).model.names == ("blue", "red")
+
+
+@pytest.mark.parametrize("form", ["tar", "tar.gz", "zip"])
+@pytest.mark.parametrize("folder", ["", "set/", "set/photos/"])
+def test_members_get_their_masks(save, form, folder):
+    files = {}
+    for name, width in (("b", 10), ("a", 25)):
+        is_spot = np.broadcast_to(np.arange(40) < width, (30, 40))
+        photo = np.where(is_spot[..., None], (200, 0, 0), (0, 150, 0)).astype(np.uint8)
+        files[f"{folder}{name}.png"] = Path(save(f"in/{name}.png", photo)).read_bytes()
+        save(f"masks/{name}.png", is_spot.copy())
+    archive = pack(f"photos.{form}", files)
+    trained = gmmcolor.train(archive, 1, masks="masks")
+    assert trained.model.to_json() == gmmcolor.train("in", 1, masks="masks").model.to_json()
+    assert gmmcolor.evaluate(trained, archive, masks="masks").confusion == [[1350, 0], [0, 1050]]
+    one = gmmcolor.evaluate(trained, f"{archive}::{folder}a.png", masks="masks")
+    assert one.confusion == [[450, 0], [0, 750]]

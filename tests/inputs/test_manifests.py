@@ -194,3 +194,13 @@ def test_commas_in_labeled_lists_with_no_header(save):
     Path("list.txt").write_text("b.png,cat\nParis, 2019.png,dog\n")
     with pytest.raises(gmmcolor.GmmcolorError, match="line 2 has 3 cells, but most rows have 2"):
         gmmcolor.tag("list.txt")
+
+
+@pytest.mark.parametrize(("file", "label"), [("f.npz", None), ("out/f.csv", "label")])
+def test_features_keep_a_manifests_classes(save, cli, file, label):
+    for name, color in (("a", (200, 0, 0)), ("b", (0, 0, 200))):
+        save(f"in/{name}.png", flat(color))
+    Path("list.csv").write_text("image,kind\nin/a.png,rose\nin/b.png,iris\n")
+    cli("features", "list.csv", "--label", "kind", "-o", file)
+    model = gmmcolor.train(file, 1, label=label).model
+    assert gmmcolor.assign(model, "in")["name"].tolist() == ["rose", "iris"]

@@ -4,11 +4,8 @@ import os
 import re
 
 SEPARATOR = "::"  # as in photos.tar::cats/1.jpg
-ZIP_SUFFIXES = (".zip",)
-ARCHIVE_SUFFIXES = (
-    *ZIP_SUFFIXES,
-    *(".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tbz", ".tar.xz", ".txz", ".tar.zst"),
-)
+_TAR_ENDINGS = "tar tar.gz tgz tar.bz2 tbz2 tbz tar.xz txz tar.zst tzst"
+ARCHIVE_SUFFIXES = (".zip", *(f".{ending}" for ending in _TAR_ENDINGS.split()))
 _LEADING_DOTS = re.compile(r"^(?:\.(?:/+|$))+")
 
 

@@ -1,26 +1,26 @@
 """An archive's members: listed in order, found by name, and opened."""
 
 import io
-import lzma
 import os
 import tarfile
 import threading
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from itertools import islice
 from typing import IO, NamedTuple
 
 from gmmcolor.errors import GmmcolorError, UnreadableImage
-from gmmcolor.images.archives import ZIP_SUFFIXES, plain_name, split_archive_path, tar
+from gmmcolor.images.archives import plain_name, split_archive_path, tar
 
 MAX_MEMBER_BYTES = 512 << 20  # unpacked
 READ_WHOLE_BYTES = 32 << 20  # a larger member is read as a stream, so its header can refuse it
 OPEN_ARCHIVES = 4  # whose indexes are kept
+SHARD_SIGN = 32  # a shard has a class among this many first members; other tars are read once
+LONGEST_CLASS = 200  # bytes; LaTeX has .cls files too
 
 _UTF8_FLAG = 0x800
-_DAMAGE = (ValueError, EOFError, OSError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
 class Archive(NamedTuple):
@@ -34,7 +34,7 @@ class Archive(NamedTuple):
 
     @property
     def is_zip(self) -> bool:
-        return self.path.lower().endswith(ZIP_SUFFIXES)
+        return self.path.lower().endswith(".zip")
 
 
 class Member(NamedTuple):
@@ -52,12 +52,11 @@ def members(
 ) -> Iterator[Member]:
     """The files whose names are `wanted`, in the archive's order."""
     try:
-        yield from (
-            _zip_members(archive, wanted)
-            if archive.is_zip
-            else _tar_members(archive, wanted, read_ahead)
-        )
-    except _DAMAGE as error:
+        if archive.is_zip:
+            yield from _zip_members(archive, wanted)
+        else:
+            yield from _tar_members(archive, wanted, read_ahead)
+    except (*tar.DAMAGE, zipfile.BadZipFile) as error:
         reason = tar.CUT_OFF if isinstance(error, EOFError) else str(error)
         if isinstance(error, zipfile.BadZipFile):
             reason = "it is cut off, damaged, or not a zip"
@@ -70,6 +69,28 @@ def members(
 def members_by_name(archive: Archive) -> dict[str, Member]:
     """Of two with one name, the later replaces the earlier, as it would on unpacking."""
     return {member.name: member for member in members(archive, bool)}
+
+
+@lru_cache(OPEN_ARCHIVES)
+def sample_classes(archive: Archive) -> dict[str, str]:
+    """By `sample_key`, if this is a WebDataset shard: a tar whose samples have a `.cls` each."""
+    if archive.is_zip or not any(map(_holds_class, islice(members(archive, bool), SHARD_SIGN))):
+        return {}
+    found = members(archive, lambda name: name.endswith(".cls"), read_ahead=True)
+    return {
+        sample_key(member.name): os.fsdecode(_from_tar(member)).strip()
+        for member in filter(_holds_class, found)
+    }
+
+
+def sample_key(name: str) -> str:
+    """What the files of one sample share: all before the first dot of their own names."""
+    folder, slash, own = name.rpartition("/")
+    return folder + slash + own.partition(".")[0]
+
+
+def _holds_class(member: Member) -> bool:
+    return member.name.endswith(".cls") and member.size <= LONGEST_CLASS
 
 
 def find_member(path: str) -> Member | None:
@@ -93,24 +114,22 @@ def with_data(member: Member) -> Member:
 def open_member(member: Member) -> Iterator[IO[bytes]]:
     if member.problem:
         raise UnreadableImage(member.problem)
-    if member.size <= READ_WHOLE_BYTES:
-        yield io.BytesIO(_read(member))
-    elif member.archive.is_zip:
-        archive = _zip(member.archive)
-        with archive.open(archive.filelist[member.place]) as file:
-            yield file
-    else:
-        entry = tarfile.TarInfo(member.name)
-        entry.offset_data, entry.size = member.place, member.size
-        with tarfile.open(member.archive.path) as whole:
-            yield whole.extractfile(entry) or io.BytesIO()
-
-
-def _read(member: Member) -> bytes:
     if member.archive.is_zip:
         archive = _zip(member.archive)
         with archive.open(archive.filelist[member.place]) as file:
-            return file.read(member.size)  # with no limit, it would inflate all that there is
+            # With no limit, `read` would inflate all that there is.
+            yield io.BytesIO(file.read(member.size)) if member.size <= READ_WHOLE_BYTES else file
+    elif member.size <= READ_WHOLE_BYTES:
+        yield io.BytesIO(_from_tar(member))
+    else:
+        entry = tarfile.TarInfo(member.name)
+        entry.offset_data, entry.size = member.place, member.size
+        stream, _ = tar.open_tar(member.archive.path)
+        with stream, tarfile.TarFile(fileobj=stream) as whole:
+            yield whole.extractfile(entry) or io.BytesIO()
+
+
+def _from_tar(member: Member) -> bytes:
     if member.is_sequential:
         return with_data(member).data or b""
     with open(member.archive.path, "rb", buffering=0) as file:
@@ -139,9 +158,7 @@ def _tar_members(
             is_link = entry.link is not None
             if entry.link is not None:
                 entry = _link_targets(archive).get(entry.link, entry)
-            problem = (
-                "it is stored as a sparse file" if entry.is_sparse else _size_problem(entry.size)
-            )
+            problem = "it is a sparse file" if entry.is_sparse else _size_problem(entry.size)
             data = None
             if compressed and read_ahead and not is_link and entry.size <= READ_WHOLE_BYTES:
                 data = stream.read(entry.size)
@@ -182,5 +199,5 @@ def _cursor(archive: Archive) -> tuple[IO[bytes], threading.Lock]:
 
 def forget_archives() -> None:
     """Drop the indexes, and with them the open files."""
-    for remembered in (members_by_name, _link_targets, _zip, _cursor):
+    for remembered in (members_by_name, sample_classes, _link_targets, _zip, _cursor):
         remembered.cache_clear()

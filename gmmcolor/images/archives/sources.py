@@ -6,7 +6,14 @@ import re
 from collections.abc import Iterator
 
 from gmmcolor.images.archives import ARCHIVE_SUFFIXES, SEPARATOR
-from gmmcolor.images.archives.members import Archive, Member, members, members_by_name
+from gmmcolor.images.archives.members import (
+    Archive,
+    Member,
+    members,
+    members_by_name,
+    sample_classes,
+    sample_key,
+)
 from gmmcolor.images.reading import IMAGE_SUFFIXES
 from gmmcolor.images.source import SYSTEM_FOLDERS, Source, stamp
 
@@ -17,8 +24,11 @@ _LEAVES_FOLDER = re.compile(r"(?:^|/)\.{0,2}(?:/|$)|[\\:\x00]")
 def archive_sources(path: str, inside: str) -> Iterator[Source]:
     """The images of the archive at `path`: all, or one member, or those in one of its folders."""
     archive, own_stamp = Archive.at(path), stamp(os.stat(path))
+    classes = sample_classes(archive)
 
     def source(member: Member, relative: str, label: str) -> Source:
+        if classes:
+            label = classes.get(sample_key(member.name), "")
         key = own_stamp and b"%s %d" % (own_stamp, member.place)
         name = f"{path}{SEPARATOR}{member.name}"
         return Source(

@@ -4,15 +4,28 @@ import bz2
 import gzip
 import lzma
 import re
+import sys
 import zlib
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 BLOCK = 512
 LONGEST_EXTENSION = 1 << 20  # bytes of a long name, or of a pax header
 CUT_OFF = "it is cut off"
+DAMAGE = (ValueError, EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError)
 
-_OPENERS = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\0": lzma.open}
+_OPENERS = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\0": lzma.open,
+    b"\x28\xb5\x2f\xfd": zstd.open,
+    b"\x50\x2a\x4d\x18": zstd.open,  # pzstd begins with a frame that is to be skipped
+}
 _PAX_RECORD = re.compile(rb"\d+ (path|linkpath|size|GNU\.sparse)[.\w]*=([^\n]*)\n")
 _FILES, _HARD_LINK, _SPARSE = b"07\0", ord("1"), ord("S")
 _LONG_NAMES = {ord("L"): b"path", ord("K"): b"linkpath"}
@@ -34,8 +47,6 @@ def open_tar(path: str) -> tuple[IO[bytes], bool]:
         for signature, opener in _OPENERS.items():
             if head.startswith(signature):
                 return opener(path, "rb"), True  # type: ignore[operator]
-        if head.startswith(b"\x28\xb5\x2f\xfd"):
-            raise ValueError("Zstandard is not supported; unpack it to a plain .tar")
     return open(path, "rb", buffering=0), False
 
 
@@ -65,9 +76,8 @@ def entries(stream: IO[bytes]) -> Iterator[Entry]:
             if kind == _HARD_LINK:
                 yield Entry(name, position, 0, extended.get(b"linkpath") or _text(header[157:257]))
             elif kind in _FILES or kind == _SPARSE:
-                yield Entry(
-                    name, position, size, None, kind == _SPARSE or b"GNU.sparse" in extended
-                )
+                is_sparse = kind == _SPARSE or b"GNU.sparse" in extended
+                yield Entry(name, position, size, is_sparse=is_sparse)
             extended = {}
         position += -(-size // BLOCK) * BLOCK
 
