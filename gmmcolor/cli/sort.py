@@ -1,6 +1,5 @@
 import os
 from collections import Counter
-from itertools import compress
 from typing import Any
 
 import click
@@ -31,12 +30,14 @@ def sort(format: str | None = None, **given: Any) -> None:
         with printed_rows(format) as show:
             show(rows)
         return
-    folders = [os.path.dirname(path) for path in rows["destination"]]
-    new = Counter(
-        compress(folders, (action == given.get("mode", "copy") for action in rows["action"]))
-    )
-    tallies = {"photos": Counter(folders), "new": new}
-    if any(rows["companions"]):
-        tallies["with companions"] = Counter(compress(folders, rows["companions"]))
-    counts = [[name, *(f"{n[name]:,}" for n in tallies.values())] for name in sorted(set(folders))]
+    photos, new, accompanied = Counter[str](), Counter[str](), Counter[str]()
+    for row in rows:
+        folder = os.path.dirname(row["destination"])
+        photos[folder] += 1
+        new[folder] += row["action"] != "already there"
+        accompanied[folder] += bool(row["companions"])
+    tallies = {"photos": photos, "new": new}
+    if accompanied.total():
+        tallies["with companions"] = accompanied
+    counts = [[name, *(f"{n[name]:,}" for n in tallies.values())] for name in sorted(photos)]
     print_columns([["folder", *tallies], *counts], 1)

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from gmmcolor.errors import GmmcolorError
-from gmmcolor.files.sheet import read_text
+from gmmcolor.files.text import read_text
 from gmmcolor.images.masks import MaskClasses, Value
 from gmmcolor.images.outlines import Outlines, Shape
 from gmmcolor.settings import MAX_K

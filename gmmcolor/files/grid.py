@@ -43,9 +43,8 @@ class Grid:
         lines = np.arange(1, len(ends)) + np.searchsorted(broken_lines, marks[ends[1:]])
         grid = cls(data, delimiter.encode(), marks, ends[:-1], np.diff(ends), lines)
         opening = codes[marks[grid.firsts] + 1]
-        doubtful = np.flatnonzero(
-            (opening <= SPACE) | (opening > 127) | (opening == ord(delimiter))
-        )
+        may_be_blank = (opening <= SPACE) | (opening > 127) | (opening == ord(delimiter))
+        doubtful = np.flatnonzero(may_be_blank)
         blank = doubtful[[not "".join(row).strip() for row in grid.rows(doubtful)]]
         return grid.select(np.delete(np.arange(len(grid)), blank)) if len(blank) else grid
 

@@ -21,7 +21,8 @@ class PaletteWriter:
         self._stream.flush()
 
     def close(self) -> None:
-        self._stream.write("}\n" if self._form == "css" and self._started else "")
+        if self._form == "css" and self._started:
+            self._stream.write("}\n")
 
     def _css(self, row: dict[str, object]) -> str:
         if row["rank"] == 1:

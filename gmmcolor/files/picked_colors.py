@@ -12,20 +12,20 @@ _COLOR_CELL = re.compile(rf'(?:^|(?<=[\t;"])){COLOR.pattern}(?=$|[\t;"])')
 _HEAD_CHARACTERS = 20_000
 
 
-def picked_colors(text: str, path: str) -> list[tuple[int, list[str]]] | None:
-    """Each color's line, and its r, g, b and class. None if the text is some other table."""
+def picked_colors(text: str, path: str) -> list[tuple[int, str, str, str, str]]:
+    """Each color's line, and its r, g, b and class. Empty if the text is some other table."""
     head = [line.strip() for line in text[:_HEAD_CHARACTERS].splitlines()]
     first = next((n for n, line in enumerate(head) if _COLOR_CELL.search(line)), 0)
     heading = next((line for line in reversed(head[:first]) if line.strip(",;")), None)
     if heading is None:
-        return None
+        return []
     levels = [int(level) for cell in _COLOR_CELL.findall(head[first]) for level in cell]
     if re.fullmatch(r'"?#[^\t;,]+[\t;,]*', heading):
         picks = _under_headings(text.splitlines())
     elif len(levels) > 3 and max(levels) <= 255:  # larger ones are numbers, in thousands
         picks = _in_columns(text.splitlines(), head.index(heading), heading)
     else:
-        return None
+        return []
     rows = []
     for line, name, cell in picks:
         color = COLOR.fullmatch(cell)
@@ -33,8 +33,8 @@ def picked_colors(text: str, path: str) -> list[tuple[int, list[str]]] | None:
             raise GmmcolorError(f"{path}: line {line}: {cell!r} is not r,g,b from 0 to 255")
         if not name:
             raise GmmcolorError(f"{path}: line {line}: {cell!r} is under no class name")
-        rows.append((line, [*color.groups(), name]))
-    return rows or None
+        rows.append((line, color[1], color[2], color[3], name))
+    return rows
 
 
 def _under_headings(lines: list[str]) -> Iterator[Pick]:

@@ -86,9 +86,8 @@ class SortedFolders:
                 left.append((source, OTHER_VERSION))
         copies = self._copies(list(missing.values()))
         for (target, source), copy in zip(missing.items(), copies, strict=True):
-            if not self._put_if_free(source, copy, target) and not self.originals.is_same(
-                source, target
-            ):
+            was_free = self._put_if_free(source, copy, target)
+            if not was_free and not self.originals.is_same(source, target):
                 left.append((source, OTHER_VERSION))
         return left
 

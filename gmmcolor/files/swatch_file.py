@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Sequence
 
 from gmmcolor.color.parsing import parse_color
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.sheet import Sheet, read_sheet
+from gmmcolor.files.table_columns import color_columns
 from gmmcolor.settings import require
 
 MOST_SWATCHES = 5000
@@ -43,18 +43,16 @@ def _with_first_row(sheet: Sheet) -> Sheet:
         return sheet
     header = ["hex" if _HEX.fullmatch(cell) else "name" for cell in sheet.header]
     pairs = zip(sheet.header, sheet.columns, strict=True)
-    columns: list[Sequence[str]] = [[first, *rest] for first, rest in pairs]
-    return Sheet(sheet.path, sheet.delimiter, header, columns, [1, *sheet.lines])
+    columns = [[first, *rest] for first, rest in pairs]
+    return Sheet(sheet.path, header, columns, [1, *sheet.lines])
 
 
 def _code_columns(sheet: Sheet) -> list[int]:
     for column, cells in enumerate(sheet.columns):
         if cells[0].strip().startswith("#") and _HEX.fullmatch(cells[0].strip()):
             return [column]
-    for names in (("r", "g", "b"), ("red", "green", "blue")):
-        channels = [column for column in map(sheet.find, names) if column is not None]
-        if len(channels) == 3:
-            return channels
+    if channels := color_columns(sheet, ()):
+        return channels
     if columns := _headed(sheet, _CODE_HEADING) or _headed(sheet, _COLOR_HEADING):
         return columns[:1]
     raise GmmcolorError(f"{sheet.path} needs the columns name and color, such as navy,#1f2a44")
@@ -67,7 +65,9 @@ def _name_column(sheet: Sheet, code_columns: list[int]) -> int:
     if not candidates and len(others) != 1:
         raise GmmcolorError(f"{sheet.path} needs a column called name")
     exact = sheet.find("name")
-    return exact if exact in others and exact is not None else (candidates or others)[0]
+    if exact is not None and exact in others:
+        return exact
+    return (candidates or others)[0]
 
 
 def _headed(sheet: Sheet, pattern: re.Pattern[str]) -> list[int]:

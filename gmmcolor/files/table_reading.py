@@ -170,7 +170,8 @@ def _number(cell: str, mark: str) -> float:
 def _decimal_mark(sheet: Sheet, chosen: Sequence[int]) -> str:
     """The mark in a cell that can be read in only one way. `1,234` alone could be either."""
     typed = [index for index in chosen if not isinstance(sheet.columns[index], NumberCells)]
-    if sheet.delimiter != ";" and not _has_commas(sheet, typed):
+    has_semicolons = sheet.grid and sheet.grid.delimiter == b";"
+    if not has_semicolons and not _has_commas(sheet, typed):
         return "."
     doubtful = None
     for index in typed:

@@ -10,7 +10,6 @@ from typing import TextIO
 import msgspec
 import numpy as np
 
-from gmmcolor.arrays import slices
 from gmmcolor.files.palette_file import PaletteWriter
 from gmmcolor.files.table import Column, Table, as_list, number_texts
 from gmmcolor.files.text import escape_bytes, guard, printable
@@ -27,7 +26,8 @@ class TableWriter:
         self._escape = printable if stream.isatty() else escape_bytes
 
     def write(self, table: Table) -> None:
-        for part in [table[rows] for rows in slices(len(table), ROWS_AT_ONCE)] or [table]:
+        for start in range(0, len(table) or 1, ROWS_AT_ONCE):  # with no rows, still a header
+            part = table[start : start + ROWS_AT_ONCE]
             self._stream.write(self._csv(part) if self._form == "csv" else self._json(part))
         self._stream.flush()
 
@@ -66,12 +66,13 @@ class TableWriter:
         lines = msgspec.json.Encoder().encode_lines(Table(columns)).decode()
         if self._form == "jsonl" or not lines:
             return lines
-        opening, self._started = ",\n" if self._started else "[\n", True
+        opening = ",\n" if self._started else "[\n"
+        self._started = True
         return opening + lines[:-1].replace("\n", ",\n")
 
 
 def writer_for(stream: TextIO, form: str) -> TableWriter | PaletteWriter:
-    return (TableWriter if form in TABLE_FORMATS else PaletteWriter)(stream, form)
+    return TableWriter(stream, form) if form in TABLE_FORMATS else PaletteWriter(stream, form)
 
 
 def write_tables(path: Path, tables: Iterable[Table], form: str) -> None:

@@ -1,13 +1,30 @@
-"""Keep users' text as text in tables and on terminals, in ways that can be undone."""
+"""Read users' text, and keep it as text in tables and on terminals, in ways that can be undone."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
+from pathlib import Path
+
+from gmmcolor.errors import GmmcolorError
 
 _UNDECODED = re.compile(r"[\udc80-\udcff]|\\(?=x(?:5c|[89a-f][0-9a-f]))")
 _ESCAPED = re.compile(r"\\x(5c|[89a-f][0-9a-f])")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
+
+
+def read_text(path: str) -> str:
+    import ftfy
+
+    try:
+        text, _ = ftfy.guess_bytes(Path(path).read_bytes())
+    except UnicodeDecodeError:  # marked as UTF-16, and cut short
+        raise GmmcolorError(f"{path} is not whole text; save it again as CSV UTF-8") from None
+    if text.startswith("ï»¿"):  # the mark of UTF-8, read as Windows-1252
+        raise GmmcolorError(f"{path} mixes UTF-8 with another encoding; save it again as CSV UTF-8")
+    if "\0" in text:
+        raise GmmcolorError(f"{path} is not text; save it as CSV UTF-8")
+    return text.removeprefix("\N{BYTE ORDER MARK}")
 
 
 def escape_bytes(text: str) -> str:

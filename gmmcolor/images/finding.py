@@ -111,7 +111,7 @@ class Finder:
             if not _first_visit(self._folders, folder, os.stat(folder)):
                 return
             with os.scandir(folder) as listing:
-                entries = sorted(entry.name + os.sep * _is_folder(entry) for entry in listing)
+                entries = sorted(map(_listed_name, listing))
         except OSError as error:
             yield FoundPath(folder, problem=f"cannot list this folder: {_why(error)}")
             return
@@ -164,11 +164,12 @@ def _first_visit(seen: set[int | str], path: str, status: os.stat_result) -> boo
     return first
 
 
-def _is_folder(entry: os.DirEntry[str]) -> bool:
+def _listed_name(entry: os.DirEntry[str]) -> str:
+    """A folder's ends with a separator."""
     try:
-        return entry.is_dir()
+        return entry.name + os.sep if entry.is_dir() else entry.name
     except OSError:  # a link that loops
-        return False
+        return entry.name
 
 
 def _why(error: Exception) -> str:

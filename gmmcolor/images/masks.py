@@ -169,7 +169,8 @@ def _stored_values(
             return indices, True
     samples = np.atleast_3d(np.asarray(raster.samples))
     scaled = samples.dtype.kind == "u" and (samples.itemsize == 2 or raster.white)
-    return (samples if scaled and not raster.inverted else shown)[..., 0] if gray else None, False
+    levels = samples if scaled and not raster.inverted else shown
+    return (levels[..., 0] if gray else None), False
 
 
 def _shows_white(shown: Bytes) -> bool:

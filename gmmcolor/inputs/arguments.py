@@ -17,7 +17,7 @@ from gmmcolor.images.archives import SEPARATOR, split_archive_path
 from gmmcolor.images.finding import FoundPath, paths_on_stdin
 from gmmcolor.images.reading import check_image_array
 from gmmcolor.images.source import Origin, Source
-from gmmcolor.inputs.manifests import Manifests, Wanted, is_manifest
+from gmmcolor.inputs.manifests import Manifests, Wanted, stands_for_images
 from gmmcolor.inputs.stored import StoredInput
 from gmmcolor.kinds.base import Kind
 from gmmcolor.runtime.pipeline import Images
@@ -49,16 +49,9 @@ class Arguments:
         items = [item for item in items if not self._is_repeated_file(item)]
         if not isinstance(wanted, Kind) or wanted.reads_images:
             items = list(self._with_manifests_opened(items, wanted, tables or TableOptions()))
-        self._parts: list[list[str | FoundPath | Source] | None] = []  # None: a stored input
-        self.stored: list[StoredInput] = []
-        for is_stored, group in groupby(items, _is_stored):
-            if is_stored:
-                own = list(group)
-                self.stored += own
-                self._parts += [None] * len(own)
-            else:
-                self._parts.append(list(group))
-        self.has_images = any(self._parts)
+        self._items = items
+        self.stored: list[StoredInput] = list(filter(_is_stored, items))
+        self.has_images = len(self.stored) < len(items)
 
     def origin(self, name: str) -> Origin:
         """What to open for the image in a row's `path`."""
@@ -73,11 +66,15 @@ class Arguments:
     def images(self, command: str) -> Images:
         """For commands that need the pixels themselves."""
         require(not self.stored, f"{command} needs images, not tables, feature files or 2-D arrays")
-        return self._images(self._parts[0] or [])
+        return self._images(self._items)
 
     def parts(self) -> Iterator[Images | None]:
         """Runs of images, with None in the place of each stored input."""
-        return (None if part is None else self._images(part) for part in self._parts)
+        for is_stored, items in groupby(self._items, _is_stored):
+            if is_stored:
+                yield from (None for _ in items)
+            else:
+                yield self._images(list(items))
 
     def _is_repeated_file(self, item: Any) -> bool:
         is_file = isinstance(item, str) and _is_stored(item)
@@ -89,13 +86,10 @@ class Arguments:
         """After a table of numbers, the rest are taken for its like, and are read only in turn."""
         manifests = Manifests(self._run, tables.label)
         for position, item in enumerate(items):
-            is_file = (
-                isinstance(item, str) and _is_stored(item) and not item.lower().endswith(".npz")
-            )
-            sheet = read_sheet(item) if is_file else item
+            sheet = read_sheet(item) if _is_file(item, TABLE_SUFFIXES) else item
             if not isinstance(sheet, Sheet):
                 yield item
-            elif is_manifest(sheet, wanted, tables):
+            elif stands_for_images(sheet, wanted, tables):
                 self.has_manifests = True
                 yield from manifests.images(sheet)
             else:
@@ -141,9 +135,7 @@ class Arguments:
                     yield [found for path in paths for found in finder.expand(path)]
 
         groups = (group for arrived in arrivals() for group in _groups(finder.sources(arrived)))
-        archives = [
-            entry.path for entry in entries if isinstance(entry, FoundPath) and _is_archive(entry)
-        ]
+        archives = [e.path for e in entries if isinstance(e, FoundPath) and _is_archive(e)]
         total = len(entries) if all(entries) and not archives else None
         return Images(groups, total, sum(map(os.path.getsize, archives)))
 
@@ -178,6 +170,8 @@ def _listed(given: Any) -> list[Any]:
 
 
 def _is_stored(item: Any) -> bool:
-    if isinstance(item, str):
-        return item.lower().endswith((".npz", *TABLE_SUFFIXES)) and os.path.isfile(item)
-    return isinstance(item, np.ndarray | Sheet)
+    return isinstance(item, np.ndarray | Sheet) or _is_file(item, (".npz", *TABLE_SUFFIXES))
+
+
+def _is_file(item: Any, suffixes: tuple[str, ...]) -> bool:
+    return isinstance(item, str) and item.lower().endswith(suffixes) and os.path.isfile(item)

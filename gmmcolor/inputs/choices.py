@@ -17,6 +17,8 @@ from gmmcolor.settings import PathName, Recipe, require, require_choice, require
 Color = str | tuple[int, int, int]
 Backdrops = Color | Iterable[Color] | None
 
+_OPTION_NAMES = {"kind": "features", "focus": "whole-frame", "white_balance": "white-balance"}
+
 
 class HasModel(Protocol):
     model: Model
@@ -78,9 +80,7 @@ class FeatureOptions:
     def require_same_as(self, recipe: Recipe) -> None:
         for name, value in self._asked.items():
             if value != getattr(recipe, name):
-                option = {"kind": "features", "focus": "whole-frame"}.get(
-                    name, name.replace("_", "-")
-                )
+                option = _OPTION_NAMES.get(name, name)
                 raise UsageError(f"--init keeps the model's features; leave out --{option}")
 
     @property

@@ -29,6 +29,10 @@ class ColorExamples:
             self.images[name] = self.images.get(name, 0) + 1
             self._tallies[name, fold % FOLDS].add(table)
 
+    def keep(self, names: list[str]) -> None:
+        """Only these classes, in this order."""
+        self.images = {name: self.images[name] for name in names}
+
     def size(self, name: str, folds: Collection[int] = ALL_FOLDS) -> float:
         return sum(int(table["weight"].sum()) for table in self._tables(name, folds)) / OPAQUE
 
@@ -37,9 +41,8 @@ class ColorExamples:
 
     def predictions(self, model: Model, name: str, folds: Collection[int]) -> Floats:
         """How many of a class's pixels go to each of the model's clusters, and last to none."""
-        return (
-            np.sum([model.color_weights(table) for table in self._tables(name, folds)], 0) / OPAQUE
-        )
+        weights = [model.color_weights(table) for table in self._tables(name, folds)]
+        return np.sum(weights, axis=0) / OPAQUE
 
     def _tables(self, name: str, folds: Collection[int]) -> list[Array]:
         return [self._tallies[name, fold].total() for fold in folds]

@@ -44,8 +44,7 @@ def masked_examples(run: Run, masked: MaskedImages) -> Labeled:
     examples, coverage, read = masked.colors(run)
     if masked.reader.classes.from_files:  # they list a whole project's classes, used or not
         used = [name for name, images in examples.images.items() if images]
-        used.sort(key=lambda name: (name != BACKGROUND, natural_order(name)))
-        examples.images = {name: examples.images[name] for name in used}
+        examples.keep(sorted(used, key=lambda name: (name != BACKGROUND, natural_order(name))))
     return Labeled(examples, coverage, masked=read)
 
 
@@ -74,9 +73,7 @@ def gather_examples(run: Run, inputs: Inputs, whole_images: bool = False) -> Lab
     if not rows and not colors.images:
         raise GmmcolorError("no input has a class; use a folder per class, --masks or --label")
     if swatches:
-        colors.images = {
-            name: colors.images[name] for name in sorted(colors.images, key=natural_order)
-        }
+        colors.keep(sorted(colors.images, key=natural_order))
         return Labeled(colors)
     by_class = {name: np.array(rows[name]) for name in sorted(rows, key=natural_order)}
     examples = RowExamples(join_features(parts), by_class, inputs.has_color_tables)

@@ -34,7 +34,7 @@ def path_column(sheet: Sheet) -> int | None:
     return min(listing, key=lambda index: _preference(sheet.header[index]), default=None)
 
 
-def is_manifest(sheet: Sheet, wanted: Wanted, options: TableOptions) -> bool:
+def stands_for_images(sheet: Sheet, wanted: Wanted, options: TableOptions) -> bool:
     """Whether to read the images that a table lists, and not its numbers."""
     paths = None if options.columns else path_column(sheet)
     if paths is None:
@@ -91,7 +91,7 @@ class Manifests:
 
 
 def _image_columns(sheet: Sheet) -> list[int]:
-    return [index for index in range(len(sheet.header)) if _lists_images(sheet, index)]
+    return [index for index, cells in enumerate(sheet.columns) if _lists_images(cells)]
 
 
 def _preference(heading: str) -> tuple[bool, int]:
@@ -101,11 +101,10 @@ def _preference(heading: str) -> tuple[bool, int]:
     return bool(_MASK_NAME.search(name)), rank
 
 
-def _lists_images(sheet: Sheet, index: int) -> bool:
-    if isinstance(sheet.columns[index], NumberCells):
+def _lists_images(cells: Sequence[str]) -> bool:
+    if isinstance(cells, NumberCells):
         return False
-    cells = [cell for cell in islice(sheet.columns[index], SAMPLE_ROWS) if cell.strip()]
-    return are_mostly_images(cells)
+    return are_mostly_images([cell for cell in islice(cells, SAMPLE_ROWS) if cell.strip()])
 
 
 def _number_names(sheet: Sheet, paths: int, options: TableOptions) -> list[str]:

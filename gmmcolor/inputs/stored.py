@@ -101,11 +101,7 @@ class FeatureInputs:
                 paths, labels, values = read_features(item, kind.check_features)
                 yield Batch(paths, values, labels)
                 continue
-            table = (
-                item
-                if isinstance(item, DataTable)
-                else self._table(item, columns, kind.reads_images)
-            )
+            table = self._table(item, columns, kind.reads_images)
             count, have = table.values.shape
             if columns and have != len(columns):
                 raise UsageError(
@@ -115,8 +111,12 @@ class FeatureInputs:
             yield Batch(names, table.values, table.labels, from_table=True)
             rows_read += count
 
-    def _table(self, item: StoredInput, columns: tuple[str, ...], color: bool | None) -> DataTable:
+    def _table(
+        self, item: StoredInput | DataTable, columns: tuple[str, ...], color: bool | None
+    ) -> DataTable:
         """`columns` are used if the call names none."""
+        if isinstance(item, DataTable):  # the first, which has settled the kind
+            return item
         options = self._options
         columns = names_in(options.columns) or columns
         request = TableRequest(columns, color, options.label, options.scale, options.decimal)

@@ -34,18 +34,20 @@ def file_photos(
                 continue
             photos = [(row["path"], -1 if row.get("outlier") else row["cluster"]) for row in rows]
             places = folders.plan(photos) if dry_run else folders.add(photos)
-            columns = {name: [row[name] for row in rows] for name in ("path", "cluster", "name")}
+            paths = [row["path"] for row in rows]
             if not dry_run:
-                for path, reason in folders.add_companions(
-                    zip(columns["path"], places, strict=True)
-                ):
+                for path, reason in folders.add_companions(zip(paths, places, strict=True)):
                     run.note_file(path, reason)
-            companions = [folders.companions.of(path) for path in columns["path"]]
+            companions = [folders.companions.of(path) for path in paths]
             raws.brought.update(os.path.abspath(each.path) for own in companions for each in own)
-            columns["destination"] = [str(place.path) for place in places]
-            columns["action"] = ["already there" if place.present else mode for place in places]
-            columns["companions"] = [" ".join(each.ending for each in own) for own in companions]
-            yield Table({**columns})
+            yield Table(
+                {
+                    **{name: [row[name] for row in rows] for name in ("path", "cluster", "name")},
+                    "destination": [str(place.path) for place in places],
+                    "action": ["already there" if place.present else mode for place in places],
+                    "companions": [" ".join(each.ending for each in own) for own in companions],
+                }
+            )
     for path in raws.left_behind():
         run.skip(path, reasons.RAW)
 

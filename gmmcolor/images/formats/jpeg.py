@@ -52,9 +52,8 @@ def decode(file: BinaryIO, request: Request) -> Raster:
         data = _with_end_marker(data, first_scan, frame)
 
     exif = read_exif(next((s for s in segments[_EXIF] if s.startswith(b"Exif\0\0")), None))
-    large = frame.width * frame.height >= FAST_FROM_PIXELS
-    tags, model = ColorTags(_profile(segments), adobe_rgb=exif.adobe_rgb), _MODELS[frame.channels]
-    if request.fast and large:
+    model = _MODELS[frame.channels]
+    if request.fast and frame.width * frame.height >= FAST_FROM_PIXELS:
         samples = _samples(data, frame, reduction=8)
     elif request.as_array and model == "rgb":
         samples = _array(data, frame)
@@ -63,7 +62,7 @@ def decode(file: BinaryIO, request: Request) -> Raster:
     return Raster(
         samples,
         model,
-        tags,
+        ColorTags(_profile(segments), adobe_rgb=exif.adobe_rgb),
         exif.orientation,
         white=None if frame.bits in (8, 16) else (1 << frame.bits) - 1,
         unreduced=(frame.width, frame.height),

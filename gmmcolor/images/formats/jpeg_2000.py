@@ -80,7 +80,8 @@ def _color_space(colr: bytes | None, channels: int) -> tuple[str, bytes | None]:
         return by_count, None
     if colr[0] != _NAMED_SPACE:
         profile = colr[3:]
-        return "cmyk" if profile_model(profile) == "cmyk" and channels > 3 else by_count, profile
+        is_cmyk = profile_model(profile) == "cmyk" and channels > 3
+        return ("cmyk" if is_cmyk else by_count), profile
     space = int.from_bytes(colr[3:7])
     if space == 0:  # some writers leave it unspecified
         return by_count, None

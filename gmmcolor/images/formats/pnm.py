@@ -44,5 +44,6 @@ def _scaled(header: PpmImageFile, body: bytes) -> Raster:
         samples = np.frombuffer(body, kind, len(body) // kind.itemsize)
     if len(samples) < math.prod(shape):
         raise UnreadableImage(TRUNCATED)
-    samples, model = samples[: math.prod(shape)].reshape(shape), "rgb" if shape[2] == 3 else "gray"
+    samples = samples[: math.prod(shape)].reshape(shape)
+    model = "rgb" if shape[2] == 3 else "gray"
     return Raster(samples, model, white=None if white == 65535 else white)
