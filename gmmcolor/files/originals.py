@@ -12,6 +12,8 @@ from typing import IO
 
 from gmmcolor.images.archives.members import Member, find_member, open_member, with_data
 
+READ_AHEAD_BYTES = 512 << 20
+
 
 class Originals:
     def __init__(self) -> None:
@@ -19,9 +21,11 @@ class Originals:
 
     def read_ahead(self, paths: Iterable[str]) -> None:
         """Those that come next. A compressed tar is quick only from front to back."""
-        found = {path: member for path in paths if (member := find_member(path))}
-        in_order = sorted(found, key=lambda path: found[path].place)
-        self._at_hand = {path: with_data(found[path]) for path in in_order}
+        self._at_hand = {path: member for path in paths if (member := find_member(path))}
+        room = READ_AHEAD_BYTES
+        for path, member in sorted(self._at_hand.items(), key=lambda item: item[1].place):
+            if (room := room - member.size) >= 0:
+                self._at_hand[path] = with_data(member)
 
     def is_member(self, path: str) -> bool:
         return path in self._at_hand

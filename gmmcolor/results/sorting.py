@@ -20,7 +20,7 @@ from gmmcolor.runtime.pipeline import Images
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import require
 
-PHOTOS_AT_ONCE = 64  # flushed together; an interrupted run has to copy these again
+PHOTOS_AT_ONCE = 256  # flushed together; an interrupted run has to copy these again
 
 
 def file_photos(
