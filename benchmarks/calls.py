@@ -80,7 +80,7 @@ def tables(frame, out):
         f"assign, from CSV, {size}",
         lambda: gmmcolor.assign(model, file),
         "pandas and scikit-learn",
-        lambda: other.predict_proba(pd.read_csv(file, float_precision="round_trip")),
+        lambda: other.predict_proba(pd.read_csv(file)),
     )
 
 

@@ -162,10 +162,7 @@ class GaussianMixture(sklearn_mixture.GaussianMixture):  # type: ignore[misc]
         if n_samples < 1:
             return super().sample(n_samples)  # its refusal
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        mixture = _mixture_of(self)
-        counts = rng.multinomial(n_samples, mixture.weights / mixture.weights.sum())
-        components = np.repeat(np.arange(len(counts)), counts)
-        return mixture.draw(components, rng), components
+        return _mixture_of(self).sample_in_groups(n_samples, rng)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -10,7 +10,7 @@ from gmmcolor.cli.printing import print_columns, printed_rows
 
 
 @click.command()
-@takes("model inputs into mode dry_run force format", TABLES, READING, required="into")
+@takes("model inputs into mode dry_run force format", TABLES, "scheduler", READING, required="into")
 def sort(format: str | None = None, **given: Any) -> None:
     """Fill a folder per cluster with copies or links.
 

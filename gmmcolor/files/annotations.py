@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from gmmcolor.errors import GmmcolorError
-from gmmcolor.files.text import read_text
+from gmmcolor.files.text import decoded
 from gmmcolor.images.masks import MaskClasses, Value
 from gmmcolor.images.outlines import Outlines, Shape
 from gmmcolor.settings import MAX_K
@@ -61,7 +61,7 @@ class _Document(msgspec.Struct, rename="camel"):
 
 def read_outlines(path: str, name: str) -> list[tuple[str, Outlines]] | None:
     """Each image's path and shapes. A LabelMe file goes by `name`. None for other JSON."""
-    text = read_text(path)
+    text = decoded(Path(path).read_bytes(), path)
     if not re.search(r'"(shapes|annotations)"\s*:', text):
         return None
     try:
@@ -85,7 +85,7 @@ def read_class_names(folder: str) -> MaskClasses | None:
     path = next((place for place in places if place.is_file()), None)
     if path is None:
         return None
-    lines = [line.strip() for line in read_text(str(path)).splitlines()]
+    lines = [line.strip() for line in decoded(path.read_bytes(), str(path)).splitlines()]
     lines = [line for line in lines if line and line[0] != "#" and line != _IGNORED]
     values: dict[str, Value] = {}
     for index, line in enumerate(lines):

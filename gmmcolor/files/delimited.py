@@ -1,12 +1,15 @@
 """Find the delimiter, the header and the rows of a CSV or TSV as people save it."""
 
 import csv
+import io
 import re
 from collections import Counter
-from itertools import takewhile, zip_longest
+from itertools import pairwise, takewhile, zip_longest
+from typing import NamedTuple
+
+import numpy as np
 
 from gmmcolor.errors import GmmcolorError
-from gmmcolor.files.grid import Grid
 from gmmcolor.files.path_list import are_mostly_images, is_image_name
 
 SAMPLE_LINES = 60
@@ -14,33 +17,65 @@ DELIMITERS = "\t;,|"  # by preference: decimal commas are as regular as the real
 _NUMBER_CELL = re.compile(r'(?:^|[\t;,|])[ "]*-?[\d.]*\d(?:e[-+]?\d+)?[ "]*(?:$|[\t;,|])')
 
 
-def header_and_rows(text: str, path: str) -> tuple[list[str], Grid]:
+class Delimited(NamedTuple):
+    header: list[str]
+    columns: list[list[str]]
+    lines: list[int]  # each row's own
+    delimiter: str
+
+
+def read_delimited(text: str, path: str) -> Delimited:
     delimiter = _delimiter(text, "\t" if path.lower().endswith(".tsv") else ",")
-    try:
-        grid = Grid.parse(text, delimiter)
-    except ValueError as error:
-        raise GmmcolorError(f"{path}: {error}") from None
-    if len(grid) < 2:
+    cells, ends, lines = _cells(text, delimiter, path)
+    if len(lines) < 2:
         raise GmmcolorError(f"{path} needs a header and at least one row")
 
-    rows = list(grid.rows(slice(SAMPLE_LINES)))
+    rows = [cells[a:b] for a, b in pairwise(ends[: SAMPLE_LINES + 1])]
     start, header = _header(rows)
     if images := _image_rows_above(rows, start):
         if images[-1] != start - 1:
             raise GmmcolorError(
-                f"{path}: line {grid.lines[images[0]]} names an image, above the header on line "
-                f"{grid.lines[start - 1]}; put the header first"
+                f"{path}: line {lines[images[0]]} names an image, above the header on line "
+                f"{lines[start - 1]}; put the header first"
             )
         start, header = images[0], _made_header(rows[images[0] :])
-    grid, width = grid.select(slice(start, None)), len(header)
-    if not len(grid):
+    ends, lines, width = ends[start:], lines[start:], len(header)
+    if not lines:
         raise GmmcolorError(f"{path} has no rows below its header")
-    longer = grid.rows_beyond(width)
-    for line, row in zip(grid.lines[longer], grid.rows(longer), strict=True):
-        if (own := _width(row)) > width:
-            usual = "most rows have" if images else "the header has"
-            raise GmmcolorError(f"{path}: line {line} has {own} cells, but {usual} {width}")
-    return header, grid
+    if (np.diff(ends) == width).all():
+        del cells[: ends[0]]
+    else:
+        uneven, cells = cells, []
+        for (first, end), line in zip(pairwise(ends), lines, strict=True):
+            row = uneven[first:end]
+            if (own := _width(row)) > width:
+                usual = "most rows have" if images else "the header has"
+                raise GmmcolorError(f"{path}: line {line} has {own} cells, but {usual} {width}")
+            cells += [*row, *[""] * width][:width]
+    return Delimited(header, [cells[index::width] for index in range(width)], lines, delimiter)
+
+
+def _cells(text: str, delimiter: str, path: str) -> tuple[list[str], list[int], list[int]]:
+    """Those of the rows that are not blank, where among them each row ends, and on which line.
+
+    They are one list, since a list for each row would keep the garbage collector busy.
+    """
+    stream = io.StringIO(text + "\n\n", newline="")  # so only an open quote ends in a full row
+    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
+    cells: list[str] = []
+    ends, lines, row = [0], [], list[str]()
+    try:
+        for row in reader:
+            if row and (row[0].strip() or "".join(row).strip()):
+                cells += row
+                ends.append(len(cells))
+                lines.append(reader.line_num)
+    except csv.Error as error:
+        raise GmmcolorError(f"{path}: line {reader.line_num}: {error}") from None
+    if row:
+        opened = reader.line_num - len(row[-1].splitlines()) + 1
+        raise GmmcolorError(f"{path}: line {opened}: a quote is never closed")
+    return cells, ends, lines
 
 
 def _delimiter(text: str, usual: str) -> str:

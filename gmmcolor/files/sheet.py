@@ -1,22 +1,25 @@
 """A table from a file, a data frame or our own rows: a header, and columns of text."""
 
+import io
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gmmcolor.arrays import Array, Ints, slices
+from gmmcolor.arrays import Array, Floats, slices
 from gmmcolor.errors import GmmcolorError
-from gmmcolor.files.delimited import DELIMITERS, header_and_rows
-from gmmcolor.files.grid import Grid, GridCells
+from gmmcolor.files.delimited import DELIMITERS, SAMPLE_LINES, read_delimited
+from gmmcolor.files.number_rows import line_columns, number_rows
 from gmmcolor.files.path_list import path_list
 from gmmcolor.files.picked_colors import picked_colors
 from gmmcolor.files.table import Column, Table, as_list, number_texts
-from gmmcolor.files.text import escape_bytes, read_text
+from gmmcolor.files.text import decoded, escape_bytes
 
 
 class NumberCells(Sequence[str]):
@@ -41,10 +44,11 @@ class Sheet:
     path: str
     header: list[str]
     columns: Sequence[Sequence[str]]
-    lines: Sequence[int] | Ints  # the file's own line number for each row
+    lines: Sequence[int]  # the file's own line number for each row
+    delimiter: str = ""
     label: str | None = None  # the column of classes, if the file's layout says
     is_file: bool = True
-    grid: Grid | None = None  # the text of the columns, if they are delimited
+    numbers: Floats | None = None  # (N, columns), if every cell is a plain number
 
     def find(self, name: str) -> int | None:
         """The column with this name: as spelled, or failing that in any letter case."""
@@ -74,15 +78,34 @@ class Sheet:
 
 
 def read_sheet(path: str) -> Sheet:
-    text = read_text(path)
+    data = Path(path).read_bytes()
+    return _sheet_of_numbers(data, path) or _sheet_of_text(data, path)
+
+
+def _sheet_of_text(data: bytes, path: str) -> Sheet:
+    text = decoded(data, path)
     if listed := path_list(text, os.path.dirname(path), DELIMITERS):
         return Sheet(path, *listed)
     if picks := picked_colors(text, path):
         lines, *columns = zip(*picks, strict=True)
         return Sheet(path, ["r", "g", "b", "class"], columns, lines, label="class")
-    header, grid = header_and_rows(text, path)
-    cells = [GridCells(grid, index) for index in range(len(header))]
-    return Sheet(path, header, cells, grid.lines, grid=grid)
+    return Sheet(path, *read_delimited(text, path))
+
+
+def _sheet_of_numbers(data: bytes, path: str) -> Sheet | None:
+    """If all below the first line is plain numbers. Its top says what the columns are."""
+    stream = io.BytesIO(data)
+    heading = stream.readline()
+    delimiter = b"\t" if b"\t" in heading else b","
+    width = heading.count(delimiter) + 1
+    numbers = number_rows(stream, delimiter, width)
+    if numbers is None or len(numbers) <= SAMPLE_LINES:
+        return None
+    top = _sheet_of_text(b"".join(islice(io.BytesIO(data), SAMPLE_LINES)), path)
+    if (top.delimiter, len(top.header), top.lines[0]) != (delimiter.decode(), width, 2):
+        return None
+    columns = line_columns(data, delimiter, width)
+    return replace(top, columns=columns, lines=range(2, len(numbers) + 2), numbers=numbers)
 
 
 def frame_sheet(frame: Any) -> Sheet:

@@ -6,18 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import msgspec
 import numpy as np
 
-from gmmcolor.arrays import Array, Floats, slices
+from gmmcolor.arrays import Array, Floats
 from gmmcolor.errors import GmmcolorError, UsageError
-from gmmcolor.files.grid import Grid
 from gmmcolor.files.sheet import NumberCells, Sheet
 from gmmcolor.files.table_columns import color_columns, named_columns, numeric_columns
 from gmmcolor.files.text import original_texts, unguard
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 NAMES_PER_NOTE = 40
-CELLS_AT_ONCE = 1 << 14
 
 _TOTAL_NAME = re.compile(r"(?:(?:grand )?totals?|sum|average|mean):?", re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+") for mark in ".,"}
@@ -124,35 +123,30 @@ def _some(names: Sequence[str]) -> str:
 
 
 def _numbers(sheet: Sheet, chosen: Sequence[int], decimal: str | None) -> Floats:
-    mark = {"point": ".", "comma": ","}[decimal] if decimal else _decimal_mark(sheet, chosen)
-    if sheet.grid:
-        values = _grid_numbers(sheet.grid, chosen, mark)
-    else:
-        values = np.empty((len(sheet.lines), len(chosen)))
-        for position, index in enumerate(chosen):
-            if isinstance(cells := sheet.columns[index], NumberCells):
-                values[:, position] = cells.values
-            else:
-                values[:, position] = [_number(cell, mark) for cell in cells]
-    if not np.isfinite(values).all():
-        position, row = np.argwhere(~np.isfinite(values.T))[0].tolist()
-        cell = sheet.columns[chosen[position]][row].strip()
-        fault = f"{cell!r} is not a number" if cell else "the value is missing"
-        advice = "mend it, or pick others with --columns"
-        raise sheet.problem(row, chosen[position], f"{fault}; {advice}")
+    if sheet.numbers is not None and decimal != "comma":
+        return sheet.numbers.take(chosen, axis=1)
+    typed = [index for index in chosen if not isinstance(sheet.columns[index], NumberCells)]
+    mark = {"point": ".", "comma": ","}[decimal] if decimal else _decimal_mark(sheet, typed)
+    values = np.empty((len(sheet.lines), len(chosen)))
+    for position, index in enumerate(chosen):
+        cells = sheet.columns[index]
+        values[:, position] = (
+            cells.values if isinstance(cells, NumberCells) else _column(cells, mark)
+        )
+        for row in np.flatnonzero(~np.isfinite(values[:, position]))[:1].tolist():
+            cell = cells[row].strip()
+            fault = f"{cell!r} is not a number" if cell else "the value is missing"
+            raise sheet.problem(row, index, f"{fault}; mend it, or pick others with --columns")
     return values
 
 
-def _grid_numbers(grid: Grid, chosen: Sequence[int], mark: str) -> Floats:
-    rising, order = np.unique(chosen, return_inverse=True)
-    values = np.empty((len(grid), len(chosen)))
-    for rows in slices(len(grid), max(CELLS_AT_ONCE // len(chosen), 1)):
-        block = grid.plain_numbers(rising, rows, mark)
-        if block is None:
-            cells = ([_number(cell, mark) for cell in grid.column(i, rows)] for i in rising)
-            block = np.column_stack(list(cells))
-        values[rows] = block[:, order]
-    return values
+def _column(cells: Sequence[str], mark: str) -> list[float]:
+    """All at once, unless some cell has grouped digits or another frill."""
+    plain = [cell.replace(".", "'").replace(",", ".") for cell in cells] if mark == "," else cells
+    try:
+        return msgspec.convert(list(map(str.strip, plain)), list[float], strict=False)
+    except msgspec.ValidationError:
+        return [_number(cell, mark) for cell in cells]
 
 
 def _number(cell: str, mark: str) -> float:
@@ -169,12 +163,10 @@ def _number(cell: str, mark: str) -> float:
 
 def _decimal_mark(sheet: Sheet, chosen: Sequence[int]) -> str:
     """The mark in a cell that can be read in only one way. `1,234` alone could be either."""
-    typed = [index for index in chosen if not isinstance(sheet.columns[index], NumberCells)]
-    has_semicolons = sheet.grid and sheet.grid.delimiter == b";"
-    if not has_semicolons and not _has_commas(sheet, typed):
+    if sheet.delimiter != ";" and not any("," in "".join(sheet.columns[i]) for i in chosen):
         return "."
     doubtful = None
-    for index in typed:
+    for index in chosen:
         for row, cell in enumerate(sheet.columns[index]):
             if (last := max(cell.rfind("."), cell.rfind(","))) >= 0:
                 if not _GROUPED[cell[last]].fullmatch(cell.strip()):
@@ -185,12 +177,6 @@ def _decimal_mark(sheet: Sheet, chosen: Sequence[int]) -> str:
         advice = "could be a decimal or thousands; give --decimal point or --decimal comma"
         raise sheet.problem(row, index, f"{cell.strip()!r} {advice}")
     return "."
-
-
-def _has_commas(sheet: Sheet, columns: list[int]) -> bool:
-    if sheet.grid and not sheet.grid.has_commas():
-        return False
-    return any("," in cell for index in columns for cell in sheet.columns[index])
 
 
 def _refuse_totals(sheet: Sheet, values: Floats, is_color: bool) -> None:

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from pathlib import Path
 
 from gmmcolor.errors import GmmcolorError
 
@@ -13,11 +12,11 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 
 
-def read_text(path: str) -> str:
+def decoded(data: bytes, path: str) -> str:
     import ftfy
 
     try:
-        text, _ = ftfy.guess_bytes(Path(path).read_bytes())
+        text, _ = ftfy.guess_bytes(data)
     except UnicodeDecodeError:  # marked as UTF-16, and cut short
         raise GmmcolorError(f"{path} is not whole text; save it again as CSV UTF-8") from None
     if text.startswith("ï»¿"):  # the mark of UTF-8, read as Windows-1252

@@ -4,10 +4,11 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from gmmcolor.errors import GmmcolorError
-from gmmcolor.images.archives import split_archive_path
+from gmmcolor.images.archives import ARCHIVE_SUFFIXES, split_archive_path
 from gmmcolor.images.reading import IMAGE_SUFFIXES
 from gmmcolor.images.source import SYSTEM_FOLDERS, Source, stamp
 
@@ -127,6 +128,19 @@ class Finder:
                 yield from self._search(path, root, label or name[:-1], own)
             elif name.lower().endswith(IMAGE_SUFFIXES):
                 yield FoundPath(path, root, label)
+
+
+def packs_in(folder: str) -> list[str]:
+    """The archives, or else the feature files, of a folder with no image and no subfolder."""
+    names = []
+    with suppress(OSError), os.scandir(folder) as listing:
+        for name in map(_listed_name, listing):
+            if name[0] != "." and name.lower().endswith((os.sep, *IMAGE_SUFFIXES)):
+                return []
+            names.append(name)
+    paths = [os.path.join(folder, name) for name in sorted(names) if name[0] != "."]
+    archives = [path for path in paths if path.lower().endswith(ARCHIVE_SUFFIXES)]
+    return archives or [path for path in paths if path.lower().endswith(".npz")]
 
 
 def paths_on_stdin(null: bool) -> Iterator[list[str]]:

@@ -8,11 +8,13 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gmmcolor.arrays import Array, Bools, Floats, Ints
+from gmmcolor.arrays import Array, Bools, Floats, Ints, slices
 from gmmcolor.em.driver import Fit
 from gmmcolor.em.moments import exponentiate
 from gmmcolor.models.similarity import Similarity
 from gmmcolor.settings import ClusterCounts
+
+SHUFFLED_AT_ONCE = 30_000  # points, which then stay in the cache
 
 
 @dataclass(frozen=True)
@@ -86,8 +88,18 @@ class Density:
     def sample(self, count: int, seed: int | None = 0) -> tuple[Floats, Ints]:
         """Random points, and the component that each came from."""
         rng = np.random.default_rng(seed)
+        width = self.sample_in_groups(0, rng)[0].shape[1]
+        points, components = np.empty((count, width)), np.empty(count, np.intp)
+        for block in slices(count, SHUFFLED_AT_ONCE):
+            grouped, own = self.sample_in_groups(block.stop - block.start, rng)
+            order = rng.permutation(len(own))
+            grouped.take(order, axis=0, out=points[block], mode="clip")  # "raise" would buffer
+            own.take(order, out=components[block], mode="clip")
+        return points, components
+
+    def sample_in_groups(self, count: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
         counts = rng.multinomial(count, self.weights / self.weights.sum())
-        components = rng.permutation(np.repeat(np.arange(len(counts)), counts))
+        components = np.repeat(np.arange(len(counts)), counts)
         return self.draw(components, rng), components
 
 

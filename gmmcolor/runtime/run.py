@@ -95,7 +95,9 @@ class Run:
     def nothing_read(self) -> GmmcolorError:
         if self.skipped:
             return GmmcolorError(f"no input could be read ({len(self.skipped):,} skipped)")
-        return GmmcolorError("no images found in the inputs; folders are searched for images only")
+        return GmmcolorError(
+            "no images found in the inputs; for archives or tables in subfolders, name the files"
+        )
 
     def output(self, folder: PathName | None, job: str, patterns: Iterable[str]) -> Output | None:
         """A job's folder, checked now and committed when the run ends well."""

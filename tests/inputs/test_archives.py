@@ -241,3 +241,16 @@ def test_members_get_their_masks(save, form, folder):
     assert gmmcolor.evaluate(trained, archive, masks="masks").confusion == [[1350, 0], [0, 1050]]
     one = gmmcolor.evaluate(trained, f"{archive}::{folder}a.png", masks="masks")
     assert one.confusion == [[450, 0], [0, 750]]
+
+
+def test_a_folder_of_shards_or_of_parts_stands_for_them(samples):
+    Path("shards").mkdir()
+    for name in ("forests", "sunsets"):
+        with tarfile.open(f"shards/{name}.tar", "w") as shard:
+            shard.add(samples / name, name)
+        Path(f"shards/{name}_stats.json").write_text("{}")
+        gmmcolor.features(f"shards/{name}.tar", output=f"parts/{name}.npz")
+    named = gmmcolor.features(["shards/forests.tar", "shards/sunsets.tar"])
+    assert gmmcolor.features("shards") == gmmcolor.features("parts") == named
+    Path("shards/loose.jpg").write_bytes((samples / "forests" / "forest_01.jpg").read_bytes())
+    assert len(gmmcolor.features("shards")) == 1  # the archives may now be backups

@@ -45,18 +45,15 @@ class Mixture(Density):
         return result
 
     def draw(self, components: Ints, rng: np.random.Generator) -> Floats:
-        points = np.empty((len(components), self.means.shape[1]))
-        roots = np.linalg.cholesky(self.covariances).mT
-        for block in slices(len(points), DRAWN_AT_ONCE):
-            own = components[block]
-            order = own.astype(np.uint16).argsort(kind="stable")  # NumPy sorts these by counting
-            grouped, start = rng.standard_normal((len(own), points.shape[1])), 0
-            for root, mean, count in zip(roots, self.means, np.bincount(own), strict=False):
-                rows, start = slice(start, start + count), start + count
-                grouped[rows] = grouped[rows] @ root + mean
-            places = np.empty_like(order)
-            places[order] = np.arange(len(own))
-            grouped.take(places, axis=0, out=points[block], mode="clip")
+        """Quick if they are sorted, since a run of one component is one product."""
+        points = rng.standard_normal((len(components), self.means.shape[1]))
+        roots = np.linalg.cholesky(self.covariances)
+        starts = np.flatnonzero(np.diff(components, prepend=-1))
+        for run, component in zip(np.split(points, starts)[1:], components[starts], strict=True):
+            for block in slices(len(run), DRAWN_AT_ONCE):
+                columns = roots[component] @ run[block].T  # long rows suit NumPy's loops
+                columns += self.means[component, :, None]
+                run[block] = columns.T
         return points
 
     def _rows(self, points: ArrayLike) -> Floats:
