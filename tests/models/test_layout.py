@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import multivariate_normal
 from sklearn.datasets import load_wine
 from sklearn.decomposition import FactorAnalysis
 from sklearn.metrics import adjusted_rand_score
@@ -70,6 +71,21 @@ def test_ppca_and_factor_analysis_reach_their_optima():
     analysis = gmmcolor.fit(points, 1, rank=3, prior=0).model
     assert analysis.fit.mean_log_likelihood == pytest.approx(analysis.mixture.score(points))
     assert analysis.mixture.score(points) > FactorAnalysis(3).fit(points).score(points) - 0.01
+
+
+@pytest.mark.parametrize("count", [8, 60])  # fewer rows than columns, and more
+def test_factor_analysis_of_weighted_rows_matches_the_dense_gaussian(count):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(5, 1, (count, 12)) @ rng.normal(size=(12, 12))
+    weights = rng.integers(1, 5, count)
+    model = gmmcolor.fit(rows, 1, rank=2, weights=weights, prior=0).model
+    (mean,), (factors,), (noise,) = (
+        getattr(model.mixture, name) for name in ("means", "factors", "variances")
+    )
+    scores = multivariate_normal(mean, factors.T @ factors + np.diag(noise)).logpdf(rows)
+    assert model.fit.mean_log_likelihood == pytest.approx(np.average(scores, weights=weights))
+    repeated = rows.repeat(weights, axis=0)
+    assert model.fit.mean_log_likelihood > FactorAnalysis(2).fit(repeated).score(repeated) - 0.01
 
 
 @pytest.mark.parametrize("flip", [False, True])

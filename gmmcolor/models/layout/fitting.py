@@ -12,6 +12,7 @@ from gmmcolor.models.density import Candidate, FitSummary, summarize
 from gmmcolor.models.layout.geometry import Geometry
 from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.models.layout.problem import LayoutProblem, frame_problem
+from gmmcolor.models.layout.table_problem import TableProblem
 from gmmcolor.models.layout.twins import has_twins
 from gmmcolor.models.scale import Scale
 from gmmcolor.settings import ClusterCounts, ModelOptions
@@ -37,7 +38,8 @@ class LayoutFitter:
         dimensions = rows.shape[1]
         rows, weights = _distinct_rows(rows, weights)
         self.options, self.distinct = options, len(rows)
-        geometry, family = Geometry.of(dimensions, side, options), LayoutProblem
+        geometry = Geometry.of(dimensions, side, options)
+        family = LayoutProblem if side else TableProblem
         if geometry.warps:
             from gmmcolor.models.layout.warped_problem import WarpedProblem
 

@@ -48,10 +48,9 @@ class LayoutMixture(Density):
     def _evaluate(self, rows: Array) -> Scores:
         geometry = self.geometry
         size = SCORED_AT_ONCE // len(geometry.poses) if geometry.side else TILE
-        parts = []
+        parts, padded = [], np.zeros((size, geometry.dimensions))
         for start in range(0, max(len(rows), 1), size):
             block = as_floats(rows[start : start + size], geometry)
-            padded = np.zeros((size, geometry.dimensions))
             np.subtract(block, self._center, out=padded[: len(block)])
             parts.append(self._centered._evaluate_block(padded))
         log_joint, offsets, poses, factors = (

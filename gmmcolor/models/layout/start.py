@@ -1,5 +1,6 @@
 """A first layout model. From a poor start, EM merges clusters and never finds the shifts."""
 
+import math
 from dataclasses import replace
 from functools import reduce
 from operator import add
@@ -39,7 +40,7 @@ def first_guess(
         placed = _align(sorted_on, weights, blank, rng)
     sums = (gather(blank, geometry.spectra(rows[which]), shares) for which, shares in placed)
     mixture = maximize(blank, reduce(add, sums), constraints)
-    return _with_factors(mixture, rows, placed, rank, constraints, rng) if rank else mixture
+    return _with_aligned_factors(mixture, rows, placed, rank, constraints, rng) if rank else mixture
 
 
 def flat_mixture(geometry: Geometry, means: Floats, variance: float) -> LayoutMixture:
@@ -144,7 +145,7 @@ def recenter(means: Floats, usage: Floats, geometry: Geometry) -> Floats:
     return pictures.reshape(means.shape)
 
 
-def _with_factors(
+def _with_aligned_factors(
     mixture: LayoutMixture,
     rows: Floats,
     placed: list[tuple[Ints, Floats]],
@@ -178,8 +179,16 @@ def with_principal_factors(
     rng: np.random.Generator,
 ) -> M:
     """`residuals` (N, P) lie on the canvases of their `owners`."""
-    count = len(mixture.weights)
-    factors = np.array([_principal(residuals[owners == k], rank, rng) for k in range(count)])
+    factors = []
+    for component in range(len(mixture.weights)):
+        own = residuals[owners == component]
+        own /= math.sqrt(max(len(own), 1))
+        factors.append(principal_components([own.T, own], rank, rng))
+    return with_factors(mixture, np.array(factors), constraints)
+
+
+def with_factors(mixture: M, factors: Floats, constraints: Constraints) -> M:
+    """With these factors (K, q, P), and the variances that they leave."""
     explained = np.square(factors).sum(axis=1)
     if constraints.isotropic:
         explained = explained.mean(axis=1, keepdims=True)
@@ -187,18 +196,25 @@ def with_principal_factors(
     return replace(mixture, factors=factors, variances=np.maximum(left, constraints.floor))
 
 
-def _principal(residuals: Floats, rank: int, rng: np.random.Generator) -> Floats:
-    """The leading principal components (q, P) at their own scale, by subspace iteration."""
-    length = residuals.shape[1]
-    components = rng.standard_normal((rank, length)) * 1e-4  # zero would stay zero
-    if len(residuals):
-        basis = rng.standard_normal((length, rank + 8))
-        for _ in range(3):
-            basis = np.linalg.qr(residuals.T @ (residuals @ basis))[0]
-        scores = residuals @ basis
-        variances, axes = np.linalg.eigh(scores.T @ scores / len(residuals))
-        components += ((basis @ axes) * np.sqrt(variances.clip(0))).T[::-1][:rank]
-    return components
+def principal_components(covariance: list[Floats], rank: int, rng: np.random.Generator) -> Floats:
+    """The leading ones (q, P) at their own scale, by subspace iteration.
+
+    The covariance is the product of the matrices given.
+    """
+    length = len(covariance[0])
+    nudges = rng.standard_normal((rank, length)) * 1e-4  # zero would stay zero
+    basis = rng.standard_normal((length, rank + 8))
+    for _ in range(3):
+        basis = np.linalg.qr(times(covariance, basis))[0]
+    variances, axes = np.linalg.eigh(basis.T @ times(covariance, basis))
+    return nudges + ((basis @ axes) * np.sqrt(variances.clip(0))).T[::-1][:rank]
+
+
+def times(matrices: list[Floats], columns: Floats) -> Floats:
+    """Their product with a few columns, without forming their own."""
+    for matrix in reversed(matrices):
+        columns = matrix @ columns
+    return columns
 
 
 def _pieces(indices: Ints, size: int) -> list[Ints]:
