@@ -30,6 +30,10 @@ class Similarity:
         return cls(scale * math.e ** (-1j * math.pi / 180 * angle), shift)
 
     @classmethod
+    def identities(cls, count: int) -> Self:
+        return cls(np.ones(count, complex), np.zeros(count, complex))
+
+    @classmethod
     def stack(cls, several: "list[Similarity]") -> Self:
         return cls(np.array([s.linear for s in several]), np.array([s.shift for s in several]))
 
@@ -54,6 +58,9 @@ class Similarity:
 
     def __getitem__(self, which: Any) -> "Similarity":
         return Similarity(self.linear[which], self.shift[which])
+
+    def __setitem__(self, which: Any, new: "Similarity") -> None:
+        self.linear[which], self.shift[which] = new.linear, new.shift
 
     def enlarged(self, across: float, down: float | None = None) -> "Similarity":
         """The same move, between pictures that are this many times as large."""

@@ -9,9 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from scipy import ndimage
 
 import gmmcolor
 from gmmcolor.images.video import VideoFile
+from gmmcolor.models.motion.tracking import Tracker
+from gmmcolor.models.similarity import Similarity
 from tests.synthetic import (
     as_bytes,
     flat,
@@ -226,6 +229,27 @@ def test_a_rolling_pan_stays_a_pan(photos):
     shake, speed = shake_left(gmmcolor.video.stabilize(frames).images)
     assert shake < 0.2
     assert speed == pytest.approx(-1.2, abs=0.1)
+
+
+def test_a_bold_thing_on_a_faint_road_is_not_the_camera(photos):
+    grain = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(136, 320)), 0.8)
+    frames = np.tile((100 + 8 * grain).astype(np.uint8)[..., None], (16, 1, 1, 3))
+    for t, frame in enumerate(frames):
+        frame[:, 100:220] = photos[1][200 - 9 * t :][:136, 100:220]
+    # The camera creeps, so that it does not count as still.
+    creeping = [
+        ndimage.shift(frame, (0, 0.2 * t, 0), mode="nearest") for t, frame in enumerate(frames)
+    ]
+    found = gmmcolor.video.stabilize(creeping).frames
+    assert np.ptp(found["dy"]) < 0.5
+    assert np.ptp(found["dx"] - 0.2 * found["frame"]) < 0.5
+
+
+def test_a_shot_that_the_fit_would_shake_is_left_as_it_is(photos, monkeypatch):
+    slips = iter(np.random.default_rng(0).normal(0, 1, 12))
+    monkeypatch.setattr(Tracker, "follow", lambda *_: Similarity(shift=complex(next(slips))))
+    pan = [photos[1][100:220, 2 * t : 2 * t + 160] for t in range(12)]
+    assert np.array_equal(gmmcolor.video.stabilize(pan).images, pan)
 
 
 def test_a_long_clip_is_read_again_for_the_same_result(clip, monkeypatch):

@@ -68,15 +68,7 @@ def test_shifted_differences_agree_with_a_loop():
 def test_a_pan_is_kept_and_shake_is_not(pan):
     roll, right, down = np.random.default_rng(0).normal(0, [[1], [3], [3]], (3, 150))
     motions = Similarity.of(roll, 1, right + 1j * down) @ Similarity(shift=pan)
-    path = corrections(motions, np.ones(150), (240, 320), 25).inverse @ motions
+    path = corrections(motions, (240, 320), 25).inverse @ motions
     assert np.ptp(path.shift.real - pan) < 8
     assert np.abs(np.diff(path.shift.real - pan)).max() < 0.5
     assert np.ptp(path.angle) < 1e-9
-
-
-def test_a_slip_of_the_tracker_is_not_taken_for_shake():
-    slip, holds = np.zeros(60, complex), np.ones(60)
-    slip[30:33], holds[29:34] = (9, -14j, 20), 0.4
-    assert (
-        np.abs(corrections(Similarity(np.ones(60), slip), holds, (240, 320), 25).shift).max() < 0.1
-    )

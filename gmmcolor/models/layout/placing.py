@@ -41,6 +41,11 @@ class Placements:
     def __getitem__(self, which: Any) -> "Placements":
         return Placements(*(own[which] for own in vars(self).values()))
 
+    def __setitem__(self, which: Any, new: "Placements") -> None:
+        """The images stay as they are."""
+        self.components[which], self.poses[which] = new.components, new.poses
+        self.motions[which] = new.motions
+
     def __len__(self) -> int:
         return len(self.images)
 
@@ -121,14 +126,14 @@ class Canvases:
     def refined(
         self, unposed: Floats, placed: Placements, limits: Geometry, steps: int
     ) -> Placements:
-        linear, shift = placed.motions.linear.copy(), placed.motions.shift.copy()
+        motions = Similarity.identities(len(placed))
         for block in self.blocks(placed):
             own = placed[block]
             pixels = own.pixels(unposed)
             for _ in range(steps):
                 own = replace(own, motions=_within(self._step(pixels, own), limits))
-            linear[block], shift[block] = own.motions.linear, own.motions.shift
-        return replace(placed, motions=Similarity(linear, shift))
+            motions[block] = own.motions
+        return replace(placed, motions=motions)
 
     def blocks(self, placed: Placements) -> list[slice]:
         return slices(len(placed), PIXELS_AT_ONCE // self.points.size + 1)
@@ -195,9 +200,7 @@ class Placer:
         refined = self.fine.refined(unposed, placed[chosen], self._limits, FINE_STEPS)
         new = self.fine.log_densities(unposed, refined)
         better = new > scores[chosen]
-        chosen, motions = chosen[better], refined.motions[better]
-        placed.motions.linear[chosen], placed.motions.shift[chosen] = motions.linear, motions.shift
-        scores[chosen] = new[better]
+        placed[chosen[better]], scores[chosen[better]] = refined[better], new[better]
         return placed, scores
 
     def _templates(self, component: int) -> tuple[Array, Floats]:

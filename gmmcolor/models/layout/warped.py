@@ -28,7 +28,7 @@ class WarpedMixture(LayoutMixture):
     def _evaluate(self, rows: Array) -> Scores:
         geometry, count = self.geometry, len(rows)
         log_joint, poses = np.empty((len(self.weights), count)), np.empty(count, int)
-        linear, shift = np.empty((2, count), complex)
+        motions = Similarity.identities(count)
         factors = np.empty((count, self.factors.shape[1]))
         centered = self._centered
         for block in slices(count, PLACED_AT_ONCE):
@@ -36,12 +36,11 @@ class WarpedMixture(LayoutMixture):
             placed, log_joint[:, block] = centered.place(unposed)
             best = placed.best(log_joint[:, block])
             poses[block] = np.array(geometry.poses)[best.poses]
-            shown = as_shown(best.motions, poses[block])
-            linear[block], shift[block] = shown.linear, shown.shift
+            motions[block] = as_shown(best.motions, poses[block])
             factors[block] = centered.canvases.explain(best.pixels(unposed), best).factor_means
         outlier = np.logical_and.reduce(log_joint < self.outlier_below[:, None])
-        shifts = np.column_stack([shift.real, shift.imag])
-        return Scores(log_joint, outlier, shifts, poses, factors, Similarity(linear, shift))
+        shifts = np.column_stack([motions.shift.real, motions.shift.imag])
+        return Scores(log_joint, outlier, shifts, poses, factors, motions)
 
     def draw(self, components: Ints, rng: np.random.Generator) -> Floats:
         geometry, count = self.geometry, len(components)
@@ -75,10 +74,8 @@ class WarpedMixture(LayoutMixture):
         canvases, side = self.canvases, self.geometry.canvas_side
         count, positions, depth = *canvases.layers.shape[:2], 1 + self.factors.shape[1]
         pulls, squares = np.zeros((count, positions, depth, 3)), np.zeros((count, positions, 3))
-        grams, products = (
-            np.zeros((2, count, positions, depth, depth)),
-            np.zeros((count, depth, depth)),
-        )
+        grams = np.zeros((2, count, positions, depth, depth))  # of z's mean alone, and in full
+        products = np.zeros((count, depth, depth))
         for k in np.unique(placed.components):
             members = np.flatnonzero(placed.components == k)
             for block in canvases.blocks(placed[members]):

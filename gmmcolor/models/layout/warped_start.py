@@ -40,14 +40,14 @@ class Sorter:
                 placed = _recentered(placed, self.geometry)
                 placer = Placer(self._means(placed, others, k).canvases, limits)
                 found, scores = placer.roughly(self.unposed[:, half])
-                _put(placed, half, found.best(scores.reshape(k, -1)))
+                placed[half] = found.best(scores.reshape(k, -1))
         return placed
 
     def polished(self, placed: Placements, k: int, rng: np.random.Generator) -> Placements:
         for _ in range(POLISHING_ROUNDS):
             for half, others in self._halves(rng):
                 canvases = self._means(placed, others, k).canvases
-                _put(placed, half, canvases.refined(self.unposed, placed[half], self._wide, 2))
+                placed[half] = canvases.refined(self.unposed, placed[half], self._wide, 2)
         return _recentered(placed, self.geometry)
 
     def estimate(
@@ -101,7 +101,7 @@ class Sorter:
                 if seed in self._on_seeds:
                     continue
                 zero = np.zeros(1, int)
-                itself = Placements(zero + seed, zero, zero, Similarity(zero + 1 + 0j, zero + 0j))
+                itself = Placements(zero + seed, zero, zero, Similarity.identities(1))
                 placer = Placer(self._means(itself, zero, 1).canvases, self._wide)
                 placed, scores = placer.roughly(self.unposed)
                 # Its own noise sets a seed far above the rest, which says nothing of them.
@@ -114,7 +114,7 @@ class Sorter:
         placed = self._on_seeds[seeds[0]][0][np.arange(count)]
         for component, seed in enumerate(seeds):
             members = np.flatnonzero(owners == component)
-            _put(placed, members, self._on_seeds[seed][0][members])
+            placed[members] = self._on_seeds[seed][0][members]
         return replace(placed, components=owners)
 
     def _split(self, placed: Placements, k: int, rng: np.random.Generator) -> Placements:
@@ -134,14 +134,6 @@ class Sorter:
         return (laid[..., :3] / np.maximum(laid[..., 3:], 0.5)).reshape(len(placed), -1)
 
 
-def _put(placed: Placements, which: Ints, new: Placements) -> None:
-    placed.components[which], placed.poses[which] = new.components, new.poses
-    placed.motions.linear[which], placed.motions.shift[which] = (
-        new.motions.linear,
-        new.motions.shift,
-    )
-
-
 def _recentered(placed: Placements, geometry: Geometry) -> Placements:
     """With each canvas moved so that its images' angles, scales and shifts fit their ranges."""
     placed = placed[np.arange(len(placed))]
@@ -156,8 +148,7 @@ def _recentered(placed: Placements, geometry: Geometry) -> Placements:
         own = own @ Similarity.of(-angle, 1 / scale)
         # The point of the canvas that is nearest to the middle of every image.
         center = -np.vdot(own.linear, own.shift) / np.vdot(own.linear, own.linear)
-        own = own @ Similarity(shift=center)
-        _put(placed, members, replace(placed[members], motions=own))
+        placed.motions[members] = own @ Similarity(shift=center)
     return placed
 
 

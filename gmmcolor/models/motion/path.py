@@ -7,8 +7,6 @@ from gmmcolor.models.similarity import Shape, Similarity, middle
 
 SMOOTHING_SECONDS = 0.8
 LEAST_PAN = 0.03  # of the frame
-FIRM_HOLD = 0.9  # of what is usual in the shot
-SLIP = 5  # times the median change from one firm step to the next; shake stays under it
 
 
 def from_median(motions: Similarity) -> Similarity:
@@ -16,13 +14,13 @@ def from_median(motions: Similarity) -> Similarity:
     return motions @ _motions(np.median(_bearings(motions), axis=0)).inverse
 
 
-def corrections(motions: Similarity, holds: Floats, shape: Shape, fps: float) -> Similarity:
+def corrections(motions: Similarity, shape: Shape, fps: float) -> Similarity:
     """For one shot (T,): each frame's motion from the view that the camera was meant to have.
 
     Pan, tilt, roll and zoom each get the plainest path that is near their smoothed one: fixed,
     or else steady, or else that smoothed path.
     """
-    bearings = _without_slips(_bearings(from_median(motions)), holds)
+    bearings = _bearings(from_median(motions))
     path = np.broadcast_to(np.median(bearings, axis=0), bearings.shape)
     if len(bearings) >= 5:
         smooth = _smoothed(bearings, SMOOTHING_SECONDS * fps)
@@ -37,21 +35,6 @@ def corrections(motions: Similarity, holds: Floats, shape: Shape, fps: float) ->
         moving = np.where(np.ptp(smooth - steady, axis=0) > least, smooth, steady)
         path = np.where(np.ptp(smooth, axis=0) > least, moving, path)
     return _motions(bearings) @ _motions(path).inverse
-
-
-def _without_slips(bearings: Floats, holds: Floats) -> Floats:
-    """Where something large crosses the view, the fit may jump to it. To undo that jump would
-    shake the picture; so a step that is both loosely held and unusual becomes a usual one."""
-    firm = holds >= FIRM_HOLD * np.quantile(holds, 0.75)
-    firm, steps = firm[1:] & firm[:-1], np.diff(bearings, axis=0)
-    if firm.all() or firm.sum() < 5:
-        return bearings
-    times = np.arange(len(steps))
-    usual = np.transpose([np.interp(times, times[firm], own) for own in steps[firm].T])
-    spread = np.median(np.abs(np.diff(steps[firm], axis=0)), axis=0)
-    slips = ~firm & (np.abs(steps - usual) > SLIP * spread).any(axis=1)
-    steps[slips] = usual[slips]
-    return bearings[0] + np.cumulative_sum(steps, axis=0, include_initial=True)
 
 
 def _bearings(motions: Similarity) -> Floats:

@@ -91,7 +91,7 @@ class Patches:
             residuals = seen - (gain * self._values + offset)
             # Patches that fit badly belong to something that moves.
             misfit = np.vecdot(residuals, residuals) / PATCH**2
-            variance = _median(misfit[inside]) + 0.25
+            variance = median(misfit[inside]) + 0.25
             allowed = TUKEY * (variance + EDGE_SLACK[min(step, 2)] * gain**2 * self._steepness)
             weights = np.square(np.maximum(1 - np.square(misfit / allowed), 0)) * inside
             normal = (weights @ self._normals.reshape(-1, 36)).reshape(6, 6)
@@ -131,7 +131,7 @@ class Patches:
         return self._sample(image, linear * self._points + (shift + half)), inside
 
     def _gain(self, seen: Floats, inside: Array) -> float:
-        return _median(((seen.sum(axis=1) + PATCH**2) / self._brightness)[inside])
+        return median(((seen.sum(axis=1) + PATCH**2) / self._brightness)[inside])
 
     @cached_property
     def _caution(self) -> Floats:
@@ -166,13 +166,16 @@ class Template:
             self._levels[level] = Patches(self.pyramid[level], self._sample, *self._free)
         return self._levels[level]
 
+    def match(self, pyramid: list[Floats], motion: Similarity) -> Match:
+        top = len(pyramid) - 1
+        return Match(motion, self.patches(top).agreements(pyramid[top], motion.enlarged(0.5**top)))
+
     def register(self, pyramid: list[Floats], guess: Similarity) -> Match:
         """`guess` must be right to within a pixel or two of the coarsest level."""
         top = len(pyramid) - 1
-        coarsest = self.patches(top)
         precision = COARSE_PRECISION if top else PRECISION
-        motion = coarsest.refine(pyramid[top], guess.enlarged(0.5**top), precision)
-        found = Match(motion.enlarged(2**top), coarsest.agreements(pyramid[top], motion))
+        motion = self.patches(top).refine(pyramid[top], guess.enlarged(0.5**top), precision)
+        found = self.match(pyramid, motion.enlarged(2**top))
         motion = found.motion
         for level in range(top - 1, -1, -1):
             if level and level == top - 1 and found.agreement(1 / 2) > CLOSE:
@@ -211,6 +214,6 @@ def _inner_pixels(width: int) -> Array:
     return (np.arange(PATCH)[:, None] * width + np.arange(PATCH)).ravel()
 
 
-def _median(values: Floats) -> float:
+def median(values: Floats) -> float:
     """Several times as quick as NumPy's, on so few values."""
     return float(np.sort(values)[len(values) // 2])

@@ -3,7 +3,15 @@
 import numpy as np
 
 from gmmcolor.arrays import Bytes, Floats
-from gmmcolor.models.motion.registration import Match, Patches, Template, pyramid_of
+from gmmcolor.models.motion.registration import (
+    COARSE_PRECISION,
+    PRECISION,
+    Match,
+    Patches,
+    Template,
+    median,
+    pyramid_of,
+)
 from gmmcolor.models.motion.warping import pull, pull_onto, sample
 from gmmcolor.models.similarity import Similarity, middle
 from gmmcolor.opencv import cv2
@@ -11,6 +19,7 @@ from gmmcolor.opencv import cv2
 COARSEST_PIXELS = 9_000
 REACH = 0.35  # of the frame: the largest shift searched
 JOLTS = (-5, 5, -10, 10)  # degrees of roll that are tried when a firm hold is lost
+LEAP = 1.5  # pixels: a match this far off may be of something large that moves
 MEMORY = 20  # frames in the reference's running mean
 REFRESH = 6  # frames between new templates, each of which costs as much as tracking a frame
 WANDER = 0.15  # of the frame's diagonal; past this, the reference is moved along with the camera
@@ -26,15 +35,18 @@ class Tracker:
     """Matches each small gray frame to a running mean of the earlier ones, aligned.
 
     Unlike a chain of frame-to-frame moves, that does not drift, and moving things fade from it.
-    The camera counts as still until it has moved by `still_within` pixels.
+    The camera counts as still until it has moved by `still_within` pixels. If it `forgets`, the
+    mean starts again whenever the frame before is the better likeness, as in a busy street. That
+    makes each step more exact, at the price of some drift.
     """
 
-    def __init__(self, first: Bytes, still_within: float) -> None:
+    def __init__(self, first: Bytes, still_within: float, forgets: bool = False) -> None:
         self._inside, self._still_within = _inside_bars(first), still_within
         self._anchor = self._last = Similarity()  # from the first frame, and from the reference
         self._support, self._pace, self._frames = FIRM_SUPPORT, 0.0, 0
         self._probes: Patches | None = None
-        self.hold = 1.0  # the agreement that half of the latest frame reached
+        self._forgets = forgets
+        self._before: Floats | None = None  # some pixels of the frame before, aligned
         self._restart(self._smoothed(first))
 
     def recognizes(self, gray: Bytes) -> bool:
@@ -68,7 +80,9 @@ class Tracker:
         if self._support >= FIRM_SUPPORT > found.agreement(1 / 3) + 0.15:
             others = (self._find(pyramid, roll) for roll in JOLTS)
             found = max(found, *others, key=lambda match: round(match.agreement(1 / 3), 1))
-        self._support, self.hold = found.agreement(1 / 3), found.agreement(1 / 2)
+        if (self._last.inverse @ found.motion).travel(image.shape) > LEAP:
+            found = self._or_nearby(pyramid, found)
+        self._support = found.agreement(1 / 3)
         if self._support > LEAST_SUPPORT and 0.7 < (self._last.inverse @ found.motion).scale < 1.4:
             self._last = self._firmer(image, found.motion)
         else:  # nothing to hold on to, or only a thing that may be moving
@@ -77,8 +91,18 @@ class Tracker:
             moved = pull_onto(image.copy(), self._reference, self._last.inverse)
             self._anchor, self._last = self._last @ self._anchor, Similarity()
             self._restart(moved, self._count // 2)
+            self._before = None
         is_due = self._count < 4 or self._frames % REFRESH == 0
         self._learn(image, refresh=is_due or self._support < (LEAST_SUPPORT + FIRM_SUPPORT) / 2)
+
+    def _or_nearby(self, pyramid: list[Floats], found: Match) -> Match:
+        """Coarse levels see a bus, and not the road's faint grain. So the finest is also tried
+        from the last motion, and the one that more of its detail agrees with wins."""
+        image, patches = pyramid[0], self._template.patches(0)
+        nearby = patches.refine(image, self._last, COARSE_PRECISION)
+        if patches.agreements(image, nearby).sum() <= patches.agreements(image, found.motion).sum():
+            return found
+        return self._template.match(pyramid, patches.refine(image, nearby, PRECISION))
 
     def _firmer(self, image: Floats, motion: Similarity) -> Similarity:
         """Swaying leaves drag a fit along, but then fewer patches fit it exactly than the last."""
@@ -104,11 +128,20 @@ class Tracker:
         if gain > 2:  # the reference was too dark to be of use
             self._reference *= gain
             self._count, refresh = 0, True
-        self._count = min(self._count + 1, MEMORY)
         aligned = pull_onto(self._reference.copy(), image, self._last)
+        if self._forgets and self._is_stale(aligned):
+            self._count, refresh = 0, True
+        self._count = min(self._count + 1, MEMORY)
         cv2.accumulateWeighted(aligned, self._reference, 1 / self._count)
         if refresh:
             self._restart(self._reference, self._count)
+
+    def _is_stale(self, aligned: Floats) -> bool:
+        own, before, mean = aligned[::4, ::4], self._before, self._reference[::4, ::4]
+        self._before = own
+        if before is None or self._count < 2:
+            return False
+        return median(np.abs(own - before).ravel()) < median(np.abs(own - mean).ravel())
 
     def _restart(self, reference: Floats, count: int = 1) -> None:
         self._reference, self._count = reference, count

@@ -1,6 +1,7 @@
 """A clip's shots and scenes, and where each frame sits in its scene."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from gmmcolor.inputs.clip import Clip
 from gmmcolor.models.motion.cuts import SIDE
 from gmmcolor.models.motion.path import from_median
 from gmmcolor.models.motion.scenes import find_scenes
+from gmmcolor.models.motion.shake import POINTS, flow
 from gmmcolor.models.motion.tracking import Tracker
 from gmmcolor.models.similarity import Similarity
 from gmmcolor.runtime.run import Run
@@ -37,12 +39,12 @@ class Camera:
                 self._grays.append(gray)
         self.scenes = find_scenes(np.array(thumbnails), run.context)
         count = len(thumbnails)
-        self.motions = Similarity(np.ones(count, complex), np.zeros(count, complex))
+        self.motions = Similarity.identities(count)
         self.views = np.zeros(count, np.intp)
-        self.holds = np.ones(count)  # how firmly each frame was tracked
+        self.flows = np.zeros((count, POINTS), np.complex64)  # from the frame before
         self.needs_frames = len(self._grays) < count
 
-    def track(self) -> Iterator[Ints]:
+    def track(self, with_flows: bool = False) -> Iterator[Ints]:
         """The frames of each shot, once their motions are known."""
         grays = iter(self._grays)
         if self.needs_frames:
@@ -50,14 +52,17 @@ class Camera:
             grays = (gray for _, _, gray in self._clip.frames("tracking", _tracked_gray))
         trackers: dict[int, tuple[Tracker, int]] = {}
         for shot, span in enumerate(self.scenes.spans):
-            scene = self.scenes.clusters[span[0]]
-            for index, gray in zip(span, grays, strict=False):
-                known = trackers.get(scene)
-                if known is None or (index == span[0] and not known[0].recognizes(gray)):
-                    known = trackers[scene] = Tracker(gray, STILL_WITHIN), shot
-                motion = at_full_size(known[0].follow(gray), gray, self._clip)
-                self.motions.linear[index], self.motions.shift[index] = motion.linear, motion.shift
-                self.views[index], self.holds[index] = known[1], known[0].hold
+            scene, first = self.scenes.clusters[span[0]], next(grays)
+            if scene not in trackers or not trackers[scene][0].recognizes(first):
+                trackers[scene] = Tracker(first, STILL_WITHIN, forgets=True), shot
+            tracker, self.views[span] = trackers[scene]
+            last_gray, last_motion = first, Similarity()
+            for index, gray in zip(span, chain([first], grays), strict=False):
+                motion = tracker.follow(gray)
+                self.motions[index] = at_full_size(motion, gray, self._clip)
+                if with_flows and index > span[0]:
+                    self.flows[index] = flow(last_gray, gray, motion @ last_motion.inverse)
+                last_gray, last_motion = gray, motion
             yield span
 
     def track_all(self) -> None:
@@ -73,17 +78,15 @@ def frame_table(
     clip: Clip, motions: Similarity, views: Iterable[int], more: dict[str, Column]
 ) -> Table:
     """frames.csv. Each motion is measured from the median of its view."""
-    linear, shift, owners = motions.linear.copy(), motions.shift.copy(), np.array(views)
+    centered, owners = Similarity.identities(len(clip.numbers)), np.array(views)
     order = np.argsort(owners, kind="stable")
     for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
-        centered = from_median(motions[own])
-        linear[own], shift[own] = centered.linear, centered.shift
-    centered = Similarity(linear, shift)
+        centered[own] = from_median(motions[own])
     return Table(
         {
             "frame": np.array(clip.numbers),
-            "dx": (shift.real / clip.pixel_aspect).round(3) + 0.0,  # no -0.0
-            "dy": shift.imag.round(3) + 0.0,
+            "dx": (centered.shift.real / clip.pixel_aspect).round(3) + 0.0,  # no -0.0
+            "dy": centered.shift.imag.round(3) + 0.0,
             **more,
             "angle": centered.angle.round(4) + 0.0,
             "scale": centered.scale.round(6),

@@ -16,6 +16,7 @@ from gmmcolor.images.video_writing import write_video
 from gmmcolor.inputs.clip import Clip, ClipArgument, Prepared
 from gmmcolor.models.motion.denoising import Average
 from gmmcolor.models.motion.path import corrections
+from gmmcolor.models.motion.shake import steadies
 from gmmcolor.models.motion.warping import pull
 from gmmcolor.models.similarity import Similarity
 from gmmcolor.parallel import ordered_map, usable_cpus
@@ -76,7 +77,10 @@ def restore(
 
 def stabilized(run: Run, clip: Clip, camera: Camera, finish: Finish[T]) -> Iterator[tuple[int, T]]:
     def steady(span: Ints) -> list[Similarity]:
-        moves = corrections(camera.motions[span], camera.holds[span], clip.shape, float(clip.fps))
+        moves = corrections(camera.motions[span], clip.shape, float(clip.fps))
+        shape = (clip.shape[0], round(clip.shape[1] * clip.pixel_aspect))
+        if not steadies(moves, camera.flows[span[1:]], shape):
+            return [Similarity()] * len(span)
         return [moves[index] for index in range(len(span))]
 
     def correct(item: tuple[Prepared[None], Similarity]) -> tuple[int, T]:
@@ -86,7 +90,7 @@ def stabilized(run: Run, clip: Clip, camera: Camera, finish: Finish[T]) -> Itera
             frame.changed(lambda plane, pitch: pull(plane, move, None, pitch, pitch[1] == 1))
         )
 
-    moves = _tracked_ahead(run, camera, steady)
+    moves = _tracked_ahead(run, camera, steady, with_flows=True)
     frames = zip(clip.frames("writing", lambda _: None), moves, strict=True)
     return ordered_map(run.threads, correct, frames, 2 * run.jobs)
 
@@ -114,10 +118,14 @@ def denoised(run: Run, clip: Clip, camera: Camera, finish: Finish[T]) -> Iterato
     return ordered_map(run.threads, clean, with_averages(), 2 * run.jobs)
 
 
-def _tracked_ahead(run: Run, camera: Camera, work: Callable[[Ints], list[T]]) -> Iterator[T]:
+def _tracked_ahead(
+    run: Run, camera: Camera, work: Callable[[Ints], list[T]], with_flows: bool = False
+) -> Iterator[T]:
     """An item for each frame, from its shot. Later shots are tracked while earlier ones are
     written, unless that takes a pass of its own."""
-    shots = list(camera.track()) if camera.needs_frames else camera.track()
+    shots = camera.track(with_flows)
+    if camera.needs_frames:
+        shots = iter(list(shots))
     return chain.from_iterable(ordered_map(run.threads, work, shots, len(camera.scenes.spans)))
 
 
