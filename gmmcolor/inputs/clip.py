@@ -3,7 +3,9 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from itertools import islice
+from itertools import chain, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,7 +18,7 @@ from gmmcolor.images.archives import split_archive_path
 from gmmcolor.images.frame import Frame
 from gmmcolor.images.picture import Picture, flatten
 from gmmcolor.images.reading import IMAGE_SUFFIXES
-from gmmcolor.images.source import Source
+from gmmcolor.images.source import Source, read_ahead
 from gmmcolor.images.video import DEFAULT_FPS, Timed, VideoFile
 from gmmcolor.inputs.arguments import Arguments, Input
 from gmmcolor.opencv import opencv_on_one_thread
@@ -48,20 +50,15 @@ class Clip:
         self.numbers: list[int] = []  # of the readable frames, once a pass is over
         self.name = os.fspath(given) if isinstance(given, str | os.PathLike) else "the clip"
         is_path = isinstance(given, str | os.PathLike)
-        is_archive = is_path and split_archive_path(self.name) is not None
-        if not is_path or is_archive or not os.path.exists(self.name):
-            groups = Arguments(run, given).images("video").groups
-            self._sources = [source for group in groups for source in group]
-            if is_archive:
-                self._sources.sort(key=lambda source: natural_order(source.name))
-        elif os.path.isdir(self.name):
-            self._sources = _frames_in(self.name)
-            for source in self._sources:
-                if not source.problem:
-                    run.finder.protect(source.name)
-        else:
+        if is_path and os.path.isdir(self.name):
+            self._sources = _frames_in(run, self.name)
+        elif is_path and split_archive_path(self.name):
+            self._sources = sorted(_sources(run, given), key=lambda own: natural_order(own.name))
+        elif is_path and os.path.exists(self.name):
             run.finder.protect(self.name)
             self._video = VideoFile(self.name, run.max_pixels, run.jobs)
+        else:
+            self._sources = _sources(run, given)
         self._keeps_times = self._video is not None and fps is None
         self._period = 1 / Fraction(fps or DEFAULT_FPS).limit_denominator(1001)
         self._own_times: dict[int, int] = {}
@@ -166,13 +163,30 @@ class Clip:
                     run.skip(self.name, f"frame {number} is damaged")
 
 
-def _frames_in(folder: str) -> list[Source]:
+def _sources(run: Run, given: ClipArgument) -> list[Source]:
+    """A compressed tar is quick only in its own order, so its frames are unpacked to disk."""
+    sources: list[Source] = []
+    unpacked = None
+    for source in chain.from_iterable(Arguments(run, given).images("video").groups):
+        member = read_ahead(source.origin)
+        if isinstance(member, tuple) and member.data is not None and not source.problem:
+            unpacked = unpacked or run.cleanup.enter_context(TemporaryDirectory())
+            file = Path(unpacked, str(len(sources)))
+            file.write_bytes(member.data)
+            source = source._replace(origin=str(file))
+        sources.append(source)
+    return sources
+
+
+def _frames_in(run: Run, folder: str) -> list[Source]:
     entries = os.listdir(folder)
     names = {n for n in entries if n[0] != "." and n.lower().endswith(IMAGE_SUFFIXES)}
     names -= set(own_output(folder, entries))
     paths = [os.path.join(folder, name) for name in sorted(names, key=natural_order)]
     if not paths:
         raise GmmcolorError(f"no frames found in {folder}; name the folder that holds them")
+    for path in filter(os.path.isfile, paths):
+        run.finder.protect(path)
     return [
         Source(path, path, "", problem=None if os.path.isfile(path) else "not a regular file")
         for path in paths

@@ -1,5 +1,6 @@
 import sys
 import tarfile
+import tracemalloc
 import wave
 from fractions import Fraction
 from pathlib import Path
@@ -13,8 +14,11 @@ from scipy import ndimage
 
 import gmmcolor
 from gmmcolor.images.video import VideoFile
+from gmmcolor.inputs.clip import Clip
 from gmmcolor.models.motion.tracking import Tracker
 from gmmcolor.models.similarity import Similarity
+from gmmcolor.runtime.run import Run
+from gmmcolor.settings import RunOptions
 from tests.synthetic import (
     as_bytes,
     flat,
@@ -123,13 +127,27 @@ def test_black_bars_and_fades_do_not_disturb_the_shifts(clip, change):
     assert shift_errors(gmmcolor.video.foreground(frames).frames, clip[2][30:60], 30).max() < 0.15
 
 
-@pytest.mark.parametrize("given", ["in.tar", "in.tar::in"])
+@pytest.mark.parametrize("given", ["in.tar", "in.tar::in", "in.tgz", "in.tgz::in"])
 def test_an_archive_of_frames_is_read_in_natural_order(clip, save, given):
-    with tarfile.open("in.tar", "w") as archive:
+    with tarfile.open(given[:6], "w:gz" if "tgz" in given else "w") as archive:
         for number in np.random.default_rng(0).permutation(12):
             save(f"in/{number}.png", clip[0][number])
             archive.add(f"in/{number}.png")
     assert gmmcolor.video.summary(given).frames == gmmcolor.video.summary("in").frames
+
+
+def test_a_compressed_tar_is_not_held_in_memory(clip, save):
+    save("frame.bmp", np.tile(clip[0][0], (3, 3, 1)))  # half a megabyte
+    with tarfile.open("in.tgz", "w:gz", compresslevel=0) as archive:
+        for number in range(20):
+            archive.add("frame.bmp", f"{number}.bmp")
+    with Run(RunOptions()) as run:
+        tracemalloc.start()
+        frames = Clip(run, "in.tgz")
+        held = tracemalloc.get_traced_memory()[0]
+        tracemalloc.stop()
+        assert len(list(frames.frames("reading", lambda _: None))) == 20
+    assert held < 5_000_000
 
 
 def test_frames_stored_out_of_order_are_not_damage(clip):

@@ -105,6 +105,13 @@ def test_each_slide_is_a_shot_but_a_pointer_or_a_speaker_is_none():
     assert first_frames(frames) == [0, 12, 24]
 
 
+@pytest.mark.parametrize(("right", "down"), [(2, 2), (6, 0), (10, 7)])
+def test_a_bump_on_fine_texture_is_no_cut(right, down):
+    scene = texture(1, 0.25, side=140)
+    pictures = [scene[:128, :128]] * 10 + [scene[down:, right:][:128, :128]] * 10
+    assert first_frames(filmed(pictures, 0.002)) == [0]
+
+
 def test_a_bump_of_a_still_camera_is_no_cut():
     scene = texture(1, 0.15, side=80)
     assert first_frames(filmed([scene[:64, :64]] * 10 + [scene[:64, 3:67]] * 10, 0.002)) == [0]

@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from gmmcolor.arrays import Bools, Bytes, Floats, slices
 from gmmcolor.models.context import Context
+from gmmcolor.opencv import cv2
 
 SIDE = 32
 RUN = 64  # frames compared at once
@@ -18,9 +19,10 @@ RUN = 64  # frames compared at once
 SURE_CUT = 6.0
 LIKELY_CUT = 2.5  # a cut only if the chain of scenes also changes there
 # However still the clip, a cut's difference is at least this, and this share of the frames'
-# own variance. Shifts of a fraction of a thumbnail pixel stay below both.
+# own variance.
 LEAST_CHANGE, LEAST_SHARE = 0.0015, 0.2
 NEARBY = 9  # frames
+BUMP_SHARE = 0.15  # of its variance, when blurred: what a bump may leave unexplained
 
 FLASH_FRAMES = 6  # the longest flash
 LIGHT_CHANGE = 1.1  # the least ratio of brightness that is put down to lighting
@@ -49,11 +51,10 @@ class Changes:
 def find_changes(thumbnails: Bytes, context: Context) -> Changes:
     def measure(run: slice) -> Floats:
         own, before = thumbnails[run], thumbnails[(np.arange(run.start, run.stop) - 1).clip(0)]
-        planes = _planes(own)
-        sizes = np.square(planes - _planes(before)).mean(axis=(1, 2, 3))
+        sizes = np.square(_planes(own) - _planes(before)).mean(axis=(1, 2, 3))
         large = sizes > LEAST_CHANGE / LIKELY_CUT  # the others are too small to matter
         sizes[large] = shifted_differences(own[large], before[large])
-        return np.array([sizes, planes.var(axis=(2, 3)).mean(axis=1)])
+        return np.array([sizes, _variance(own)])
 
     sizes, variances = np.concatenate(list(context.map(measure, slices(len(thumbnails), RUN))), 1)
     windows = sliding_window_view(np.pad(sizes[1:], NEARBY // 2, "symmetric"), NEARBY)
@@ -87,9 +88,15 @@ def _planes(thumbnails: Bytes) -> Floats:
     return np.moveaxis(thumbnails, -1, -3).astype(np.float32, order="C") / np.float32(255)
 
 
+def _variance(thumbnails: Bytes) -> Floats:
+    """Within a channel."""
+    return _planes(thumbnails).var(axis=(-2, -1)).mean(axis=-1)
+
+
 def _lasting_change(thumbnails: Bytes, frame: int) -> float:
-    """The change at a frame, without what a flash, one odd frame or the lighting explains."""
-    if _is_relit(thumbnails[frame - 1], thumbnails[frame]):
+    """The change at a frame, without what a flash, one odd frame, lighting or a bump explains."""
+    pair = thumbnails[frame - 1 : frame + 1]
+    if _is_relit(*pair) or _is_bumped(*pair):
         return 0.0
     first = max(frame - FLASH_FRAMES - 1, 0)
     near, at = thumbnails[first : frame + FLASH_FRAMES + 1], frame - first
@@ -103,6 +110,14 @@ def _lasting_change(thumbnails: Bytes, frame: int) -> float:
     ]
     befores, afters = np.transpose(bridges)
     return float(shifted_differences(near[befores], near[afters]).min())
+
+
+def _is_bumped(one: Bytes, other: Bytes) -> bool:
+    """Fine texture does not match at any shift by whole pixels; blurred, it does at half ones."""
+    one, other = (cv2.GaussianBlur(own, (0, 0), 1) for own in (one, other))
+    centers = [(SIDE / 2 - right, SIDE / 2 - down) for right in (0, 0.5) for down in (0, 0.5)]
+    nudged = np.array([cv2.getRectSubPix(other, (SIDE, SIDE), center) for center in centers])
+    return bool(shifted_differences(one, nudged).min() < BUMP_SHARE * _variance(one))
 
 
 def _is_relit(one: Bytes, other: Bytes) -> bool:
@@ -119,11 +134,9 @@ def _unexplained(darker: Bytes, brighter: Bytes) -> float:
     for channel in range(3):
         own, wanted = darker[..., channel], np.sort(brighter[..., channel], axis=None)
         counts = np.bincount(own.ravel())
-        relit[..., channel] = wanted[(counts.cumsum() - (counts + 1) // 2).clip(0, own.size - 1)][
-            own
-        ]
-    variance = _planes(brighter).var(axis=(1, 2)).mean()
-    return float((shifted_differences(relit, brighter) + 1e-5) / (variance + 1e-5))
+        ranks = (counts.cumsum() - (counts + 1) // 2).clip(0, own.size - 1)
+        relit[..., channel] = wanted[ranks[own]]
+    return float((shifted_differences(relit, brighter) + 1e-5) / (_variance(brighter) + 1e-5))
 
 
 def _are_unrelated(one: Bytes, other: Bytes) -> bool:
