@@ -76,6 +76,17 @@ def test_denoise_gains_and_leaves_no_ghost(photos, occluder):
     assert np.abs(blocks.mean(axis=(2, 4))).max() < 20
 
 
+def test_denoise_leaves_no_ghost_where_most_of_the_frame_changes(photos):
+    rng = np.random.default_rng(0)
+    clouds = ndimage.gaussian_filter(rng.normal(size=(30, 120, 170, 1)), (1, 6, 6, 0))
+    clean = np.tile(photos[0][:120, :320] * 0.6 + 50, (30, 1, 1, 1))
+    clean[:, :, 150:] += 20 * clouds / clouds.std()
+    noisy = as_bytes((clean + rng.normal(0, 12, clean.shape)) / 255)
+    errors = np.array(gmmcolor.video.denoise(noisy).images) - clean
+    assert errors[:, :, :145].std() < 5
+    assert ndimage.uniform_filter(errors[:, :, 150:], (1, 8, 8, 3)).std() < 3.5
+
+
 def test_stabilize_steadies_a_shot_and_keeps_a_pan(clip, photos):
     steady = np.array(gmmcolor.video.stabilize(list(clip[1][:30])).images)[:, 12:-12, 12:-12]
     assert psnr(steady, steady.mean(axis=0)) > 38

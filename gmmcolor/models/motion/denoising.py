@@ -22,6 +22,8 @@ MEDIAN_FRAMES = 11
 BICUBIC_PIXELS, BILINEAR_BLUR = 1_000_000, 1 / 3
 LIGHT_SAMPLES = 3000  # pixels that judge a frame's overall light
 NOISE_ROWS = 150  # that judge the noise
+# Stretches of so many pixels, this far down among all, have noise this many times below the usual.
+QUIET_PIXELS, QUIET_SHARE, QUIET_GAIN = 32, 0.05, 1.4
 STEPS_PER_SD = 16  # residuals are kept as bytes around 128
 MOST_CLUMPING = 2.5  # compression clumps noise; more than this is taken for change
 
@@ -138,11 +140,10 @@ class _Noise:
             change -= _light(pixels, rough, seen)
             singles.append(change[:, 0][inside][::3])
             windows.append(cv2.blur(change.mean(axis=1), (WINDOW, 1))[inside][::3])
-        temporal, spatial = _sd(np.concatenate(singles)), _sd(grain[:, 0, ::2])
+        temporal, clumped = (_quiet_sd(np.concatenate(own)) for own in (singles, windows))
+        spatial = float(np.quantile(np.abs(grain[:, 0, ::2]), 0.683))
         self._sd = max(min(max(temporal, spatial), 1.5 * spatial + 1), 0.5)
-        self._clumping = np.clip(
-            0.9 * WINDOW * _sd(np.concatenate(windows)) / self._sd, 1, MOST_CLUMPING
-        )
+        self._clumping = np.clip(0.9 * WINDOW * clumped / self._sd, 1, MOST_CLUMPING)
 
     def belief_in_motion(self, plane: Bytes, still: Bytes, slack: float) -> Bytes:
         """(H, W), from 0 to 255. Two chi-squared tests over a window: for a patch of another
@@ -230,5 +231,10 @@ def _spread(values: Bytes, like: Bytes) -> Bytes:
     return cv2.merge([values] * 3) if like.ndim == 3 else values
 
 
-def _sd(values: Floats) -> float:
-    return float(np.quantile(np.abs(values), 0.683)) if values.size else 0.0
+def _quiet_sd(changes: Floats) -> float:
+    """From the quietest stretches of them, since most of a frame may move. Black bars are silent."""
+    count = len(changes) // QUIET_PIXELS
+    if not count:
+        return 0.0
+    sds = np.sqrt(np.square(changes[: count * QUIET_PIXELS].reshape(count, -1)).mean(axis=1))
+    return QUIET_GAIN * float(np.quantile(sds[sds > 0], QUIET_SHARE)) if sds.any() else 0.0
