@@ -15,7 +15,7 @@ class Stack:
 
     def add(self, rgba: Bytes) -> None:
         for rows in self._strips:
-            planes = np.moveaxis(rgba[rows], 2, 0).astype(np.float32, order="C")
+            planes = rgba[rows].transpose(2, 0, 1).astype(np.float32, order="C")
             planes[:3] *= planes[3]
             self._totals[:, rows] += planes
 
