@@ -27,7 +27,7 @@ def png_bytes(pixels: Bytes, palette: bytes | None = None) -> bytes:
     """
     height, width, channels = np.atleast_3d(pixels).shape
     rows = pixels.reshape(height, -1)
-    filtered = np.empty((height, 1 + width * channels), np.uint8)
+    filtered: Any = np.empty((height, 1 + width * channels), np.uint8)
     filtered[:, 0], filtered[0, 1:] = UP_FILTER, rows[0]
     np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
     if channels == 1:  # masks and labels, whose long runs zlib-ng passes ten times as quickly

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from gmmcolor.arrays import Floats
+from gmmcolor.arrays import Bytes, Floats
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.staging import own_output
 from gmmcolor.files.text import natural_order
@@ -136,12 +136,12 @@ class Clip:
 
     def _image_frames(self, task: str, prepare: Callable[[Frame], T]) -> Iterator[Prepared[T]]:
         def work(source: Source, picture: Picture) -> Prepared[T]:
-            frame = Frame((np.asarray(flatten(picture.upright())),))
+            frame = Frame((_pixels(picture),))
             return int(source.relative), frame, prepare(frame)
 
         wanted = self.numbers or range(len(self._sources))
         sources = [self._sources[n]._replace(relative=str(n)) for n in wanted]
-        job = ImageTask(work, batch_files=FILES_AT_ONCE)
+        job = ImageTask(work, batch_files=FILES_AT_ONCE, prefers_array=True)
         for batch in each_image(self._run, Images.of(sources), job, task):
             yield from (frame for _, frame in batch)
 
@@ -161,6 +161,12 @@ class Clip:
                     yield number, timed[1], prepared
                 elif not self.numbers:
                     run.skip(self.name, f"frame {number} is damaged")
+
+
+def _pixels(picture: Picture) -> Bytes:
+    if isinstance(picture.samples, np.ndarray) and not picture.profile and picture.orientation == 1:
+        return picture.samples.copy()
+    return np.asarray(flatten(picture.upright()))
 
 
 def _sources(run: Run, given: ClipArgument) -> list[Source]:

@@ -232,7 +232,7 @@ def _spread(values: Bytes, like: Bytes) -> Bytes:
 
 
 def _quiet_sd(changes: Floats) -> float:
-    """From the quietest stretches of them, since most of a frame may move. Black bars are silent."""
+    """From the quietest stretches, since most of a frame may move. Black bars do not count."""
     count = len(changes) // QUIET_PIXELS
     if not count:
         return 0.0

@@ -19,12 +19,10 @@ Sampler = Callable[[Floats, Array], Floats]
 
 PATCH = 8  # pixels a side
 MARGIN = 2  # pixels at the edge that blurring has tainted
-MOST_PATCHES = 300  # trades time for precision in noise
 TUKEY = 3.5  # a patch with this many times the usual squared residual is left out
 EDGE_SLACK = (0.3, 0.03, 0.003)  # squared pixels of misalignment forgiven, in the first steps
 MOST_STEPS = 10
-COARSE_PRECISION, PRECISION = 0.15, 0.02  # pixels: a step this small is the last
-SETTLED = 0.012  # so is one that takes away less than this share of the misfit
+SETTLED = 0.012  # a step that takes away less than this share of the misfit is the last
 CLOSE = 0.85  # a coarse match that agrees this well can skip a level
 SHARP = 0.1  # a vaguer patch proves nothing, even by fitting perfectly
 FLAT = 0.5  # gray levels: detail fainter than this agrees with nothing
@@ -33,6 +31,17 @@ _WITHIN = np.arange(PATCH) - (PATCH - 1) / 2
 _OFFSETS = (_WITHIN + 1j * _WITHIN[:, None]).ravel().astype(np.complex64)
 _PLANE = np.linalg.qr(np.array([_OFFSETS.real, _OFFSETS.imag, np.ones(PATCH**2)]).T)[0]
 _DETAIL = (np.eye(PATCH**2) - _PLANE @ _PLANE.T).astype(np.float32)  # takes out a patch's plane
+
+
+class Effort(NamedTuple):
+    """Trades time for precision."""
+
+    patches: int = 300  # at most, in each level
+    coarse_precision: float = 0.15  # pixels: a step this small is the last
+    precision: float = 0.02  # likewise, at the finest level
+
+
+FULL_EFFORT = Effort()
 
 
 class Match(NamedTuple):
@@ -49,12 +58,7 @@ class Patches:
     """A reference picture's P patches of n pixels: the steepest in each tile of a grid."""
 
     def __init__(
-        self,
-        picture: Floats,
-        sample: Sampler,
-        turns: bool = True,
-        zooms: bool = True,
-        most: int = MOST_PATCHES,
+        self, picture: Floats, sample: Sampler, most: int, turns: bool = True, zooms: bool = True
     ) -> None:
         self._sample, self._shape = sample, picture.shape
         tiles = _tiles(picture.shape, most)
@@ -156,14 +160,21 @@ class Template:
     """A reference's pyramid, finest first. Each level is half the one before, less any odd line."""
 
     def __init__(
-        self, pyramid: list[Floats], sample: Sampler, turns: bool = True, zooms: bool = True
+        self,
+        pyramid: list[Floats],
+        sample: Sampler,
+        turns: bool = True,
+        zooms: bool = True,
+        effort: Effort = FULL_EFFORT,
     ) -> None:
         self.pyramid, self._sample, self._free = pyramid, sample, (turns, zooms)
+        self._effort = effort
         self._levels: dict[int, Patches] = {}
 
     def patches(self, level: int) -> Patches:
         if level not in self._levels:
-            self._levels[level] = Patches(self.pyramid[level], self._sample, *self._free)
+            picture, most = self.pyramid[level], self._effort.patches
+            self._levels[level] = Patches(picture, self._sample, most, *self._free)
         return self._levels[level]
 
     def match(self, pyramid: list[Floats], motion: Similarity) -> Match:
@@ -173,19 +184,18 @@ class Template:
     def register(self, pyramid: list[Floats], guess: Similarity) -> Match:
         """`guess` must be right to within a pixel or two of the coarsest level."""
         top = len(pyramid) - 1
-        precision = COARSE_PRECISION if top else PRECISION
-        motion = self.patches(top).refine(pyramid[top], guess.enlarged(0.5**top), precision)
-        found = self.match(pyramid, motion.enlarged(2**top))
+        found = self.match(pyramid, self.refine(pyramid, top, guess))
         motion = found.motion
         for level in range(top - 1, -1, -1):
-            if level and level == top - 1 and found.agreement(1 / 2) > CLOSE:
-                continue
-            precision = COARSE_PRECISION if level else PRECISION
-            motion = self.patches(level).refine(
-                pyramid[level], motion.enlarged(0.5**level), precision
-            )
-            motion = motion.enlarged(2**level)
+            if not (level and level == top - 1 and found.agreement(1 / 2) > CLOSE):
+                motion = self.refine(pyramid, level, motion)
         return found._replace(motion=motion)
+
+    def refine(self, pyramid: list[Floats], level: int, motion: Similarity) -> Similarity:
+        """At one level. Motions are in the pixels of the finest."""
+        precision = self._effort.coarse_precision if level else self._effort.precision
+        refined = self.patches(level).refine(pyramid[level], motion.enlarged(0.5**level), precision)
+        return refined.enlarged(2**level)
 
 
 def pyramid_of(

@@ -4,8 +4,8 @@ import numpy as np
 
 from gmmcolor.arrays import Bytes, Floats
 from gmmcolor.models.motion.registration import (
-    COARSE_PRECISION,
-    PRECISION,
+    FULL_EFFORT,
+    Effort,
     Match,
     Patches,
     Template,
@@ -20,6 +20,7 @@ COARSEST_PIXELS = 9_000
 REACH = 0.35  # of the frame: the largest shift searched
 JOLTS = (-5, 5, -10, 10)  # degrees of roll that are tried when a firm hold is lost
 LEAP = 1.5  # pixels: a match this far off may be of something large that moves
+MOST_DETAIL = 0.5  # unless the finest patches agree with it this well, on average
 MEMORY = 20  # frames in the reference's running mean
 REFRESH = 6  # frames between new templates, each of which costs as much as tracking a frame
 WANDER = 0.15  # of the frame's diagonal; past this, the reference is moved along with the camera
@@ -40,12 +41,14 @@ class Tracker:
     makes each step more exact, at the price of some drift.
     """
 
-    def __init__(self, first: Bytes, still_within: float, forgets: bool = False) -> None:
+    def __init__(
+        self, first: Bytes, still_within: float, forgets: bool = False, effort: Effort = FULL_EFFORT
+    ) -> None:
         self._inside, self._still_within = _inside_bars(first), still_within
         self._anchor = self._last = Similarity()  # from the first frame, and from the reference
         self._support, self._pace, self._frames = FIRM_SUPPORT, 0.0, 0
         self._probes: Patches | None = None
-        self._forgets = forgets
+        self._forgets, self._effort = forgets, effort
         self._before: Floats | None = None  # some pixels of the frame before, aligned
         self._restart(self._smoothed(first))
 
@@ -68,7 +71,7 @@ class Tracker:
         if self._pace > 10 * self._still_within and self._frames % REFRESH:
             return False  # not worth asking
         if self._probes is None:
-            self._probes = Patches(self._template.pyramid[0], sample, most=STILL_PROBES)
+            self._probes = Patches(self._template.pyramid[0], sample, STILL_PROBES)
         if self._probes.share_in_place(image, self._last, self._still_within) < STILL_SHARE:
             return False
         self._pace = 0
@@ -99,10 +102,13 @@ class Tracker:
         """Coarse levels see a bus, and not the road's faint grain. So the finest is also tried
         from the last motion, and the one that more of its detail agrees with wins."""
         image, patches = pyramid[0], self._template.patches(0)
-        nearby = patches.refine(image, self._last, COARSE_PRECISION)
-        if patches.agreements(image, nearby).sum() <= patches.agreements(image, found.motion).sum():
+        agreements = patches.agreements(image, found.motion)
+        if len(agreements) and agreements.mean() > MOST_DETAIL:
             return found
-        return self._template.match(pyramid, patches.refine(image, nearby, PRECISION))
+        nearby = patches.refine(image, self._last, self._effort.coarse_precision)
+        if patches.agreements(image, nearby).sum() <= agreements.sum():
+            return found
+        return self._template.match(pyramid, self._template.refine(pyramid, 0, nearby))
 
     def _firmer(self, image: Floats, motion: Similarity) -> Similarity:
         """Swaying leaves drag a fit along, but then fewer patches fit it exactly than the last."""
@@ -145,7 +151,7 @@ class Tracker:
 
     def _restart(self, reference: Floats, count: int = 1) -> None:
         self._reference, self._count = reference, count
-        self._template = Template(_pyramid(reference.copy()), sample)
+        self._template = Template(_pyramid(reference.copy()), sample, effort=self._effort)
         self._probes = None
 
     def _smoothed(self, gray: Bytes) -> Floats:

@@ -7,6 +7,7 @@ from PIL import Image
 from gmmcolor.arrays import Bytes
 from gmmcolor.images.frame import Frame, resized
 from gmmcolor.inputs.clip import Clip
+from gmmcolor.models.motion.registration import Effort
 from gmmcolor.models.motion.tracking import Tracker
 from gmmcolor.models.motion.wsl import Background, Cleaner
 from gmmcolor.models.similarity import Similarity
@@ -16,6 +17,7 @@ from gmmcolor.results.video.camera import at_full_size, reduced_size
 MODEL_PIXELS = 40_000  # larger frames are reduced by a whole factor, and their masks enlarged
 NEW_SCENE = 0.85  # when this share of a frame is strange, it is the scene that has changed
 STILL_WITHIN = 0.12  # pixels of the reduced frame
+EFFORT = Effort(100, 0.4, STILL_WITHIN)  # masks are no better for a finer match
 
 
 class Watcher:
@@ -31,7 +33,8 @@ class Watcher:
         """At the reduced size."""
         reduction = _reduction(frame)
         if not self._age:
-            self._tracker, self._model = Tracker(gray, STILL_WITHIN), Background(*gray.shape)
+            self._tracker = Tracker(gray, STILL_WITHIN, effort=EFFORT)
+            self._model = Background(*gray.shape)
             self._cleaner, self._full_size = Cleaner(), self._model
             if self._keeps_picture and reduction > 1:
                 self._full_size = Background(*reduced_size(frame, 1)[::-1])
