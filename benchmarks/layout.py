@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 from scipy.special import softmax
-from sklearn.decomposition import FactorAnalysis
+from sklearn.decomposition import PCA, FactorAnalysis
 from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
@@ -114,6 +114,13 @@ def factor_analysis(data):
         with threadpool_limits(threads):
             (other,) = race_calls(lambda: FactorAnalysis(10).fit(faces), rounds=9)
         faster("API, factor analysis of Frey", own, name, other)
+    with threadpool_limits(1):
+        own, other = race_calls(
+            lambda: gmmcolor.fit(faces, 1, rank=10, prior=0, noise="isotropic"),
+            lambda: PCA(10).fit(faces),
+            rounds=9,
+        )
+    faster("API, PPCA of Frey", own, "scikit-learn's PCA, with one BLAS thread", other)
 
 
 def digits(data, scratch):

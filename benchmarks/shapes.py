@@ -73,16 +73,18 @@ def marked_shapes(images, marks):
 
 
 def judged(models, truth, method):
-    errors, flagged = [], []
+    errors, flagged, twins = [], [], 0
     for model, photos in models:
         placed = gmmcolor.shapes.place(model, photos, method=method)
         points = np.array(placed.landmarks["x"]) + 1j * np.array(placed.landmarks["y"])
-        errors += map(landmark_error, points.reshape(len(photos), -1), map(truth.get, photos))
+        pairs = list(zip(points.reshape(len(photos), -1), map(truth.get, photos), strict=True))
+        errors += [landmark_error(*pair) for pair in pairs]
+        twins += sum(model.model.placer.are_twins(*pair) for pair in pairs)
         flagged += placed.fits["doubtful"]
     wrong, flagged = np.array(errors) > 5, np.array(flagged)
     return (
-        f"{np.median(errors):.2f}%; flags {flagged[wrong].sum()} of {wrong.sum()} over 5%, "
-        f"and {flagged[~wrong].sum()} of {(~wrong).sum()} others"
+        f"{np.median(errors):.2f}%; flags {flagged[wrong].sum()} of {wrong.sum()} over 5% "
+        f"({twins} on the other of a pair), and {flagged[~wrong].sum()} of {(~wrong).sum()} others"
     )
 
 

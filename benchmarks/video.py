@@ -1,6 +1,7 @@
 """The video commands."""
 
 import shutil
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -24,6 +25,7 @@ def accuracy(data, scratch):
     clips = data / "clips"
     cuts = gmmcolor.video.summary(clips / "bikes.mp4").shots["first_frame"][1:]
     row("Cuts in bikes.mp4", cuts, "ffmpeg: [30, 76, 137, 187, 242]")
+    real_shots(clips / "bikes.mp4")
     photos = [pixels_of(path) for path in files_in(data / "kodak")[2:5]]
     for fractional, occluder in ((False, False), (True, False), (False, True), (True, True)):
         frames, clean, shifts = jittered_clip(photos, 0, fractional=fractional, occluder=occluder)
@@ -42,6 +44,25 @@ def accuracy(data, scratch):
     if shutil.which("ffmpeg"):
         for pan in (0, 1.5):
             shake(photos[0], pan, scratch)
+
+
+def real_shots(clip):
+    frames = np.array([frame.rgb() for _, frame in VideoFile(clip, 10**8, 1).frames()])
+    result = gmmcolor.video.stabilize(clip)
+    steady, shots = np.array(result.images), np.array(result.frames["shot"])
+    for name, own in (("before", frames), ("after", steady)):
+        each = (f"{dense_shake(own[shots == shot]):.2f}" for shot in np.unique(shots))
+        row(f"Shake in each shot of {clip.name}, {name}", ", ".join(each))
+
+
+def dense_shake(frames):
+    """The acceleration that 70% of the pixels reach, by dense flow, which we do not use."""
+    dense = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+    dense.setFinestScale(1)
+    grays = [cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames]
+    flows = np.array([dense.calc(*pair, None)[32:-32:4, 64:-64:4] for pair in pairwise(grays)])
+    accelerations = np.linalg.norm(np.diff(flows, axis=0), axis=-1)
+    return np.sqrt(np.mean(np.quantile(accelerations, 0.3, axis=(1, 2)) ** 2))
 
 
 def shake(photo, pan, scratch):

@@ -9,7 +9,7 @@ import numpy as np
 from gmmcolor.arrays import Floats
 from gmmcolor.errors import GmmcolorError, UsageError
 from gmmcolor.files.model_file import MAX_BYTES, StoredModel, check, check_version, encode_model
-from gmmcolor.models.shapes.appearance import Appearance, Frame, Resolution
+from gmmcolor.models.shapes.appearance import Appearance, MeanFrame, Resolution
 from gmmcolor.models.shapes.geometry import MOST_LANDMARKS, as_pairs, as_points, is_flat, span
 from gmmcolor.models.shapes.model import ShapeModel
 from gmmcolor.models.shapes.placing import RESOLUTIONS, Placer
@@ -90,7 +90,7 @@ def _level(stored: StoredModel, shapes: Shapes) -> tuple[Appearance, Profiles]:
     margin, evidence = stored.get("margin", float), stored.get("evidence", float)
     check(16 <= pixels <= 256 and 0 <= steps <= 50, "a level's pixels or steps are out of range")
     check(0 < margin <= 0.5 and 0 < evidence <= 1, "a level's margin or evidence is out of range")
-    frame, count = Frame(shapes, Resolution(pixels, margin, steps, evidence)), len(shapes.mean)
+    frame, count = MeanFrame(shapes, Resolution(pixels, margin, steps, evidence)), len(shapes.mean)
     profiles = Profiles(
         shapes,
         pixels,

@@ -48,16 +48,13 @@ def align_images(run: Run, model: Model, images: Images, folder: Output | None) 
     for component, members in sorted(groups.items()):
         stack = None
         for moved in _aligned(run, members, geometry, folder):
-            place = moved.place
-            rows["dx"][moved.row], rows["dy"][moved.row] = (
-                place.shift.real + 0,
-                place.shift.imag + 0,
-            )
+            row, place = moved.row, moved.place
+            rows["dx"][row], rows["dy"][row] = place.shift.real + 0, place.shift.imag + 0  # no -0
             if geometry.warps:
-                rows["angle"][moved.row], rows["scale"][moved.row] = place.angle + 0, place.scale
-            files[moved.row] = moved.file
+                rows["angle"][row], rows["scale"][row] = place.angle + 0, place.scale
+            files[row] = moved.file
             if moved.pixels is not None:
-                kept[moved.row] = moved.pixels
+                kept[row] = moved.pixels
             if stack is None:
                 stack = Stack(*moved.layer.shape[1::-1])
             stack.add(moved.layer)

@@ -87,6 +87,18 @@ def test_side_picks_one_of_a_pair(fish):
     assert shapes.place(fish.trained, pair).fits["reason"] == ["either side could be meant"]
 
 
+def test_train_names_a_photo_that_is_marked_on_the_other_of_a_pair(fish, save):
+    rows = []
+    for number in range(8):
+        pixels, truth = fish.pixels[number], fish.truth[number]
+        save(f"pairs/{number}.png", np.hstack([pixels, pixels[:, ::-1]]))
+        if number == 3:
+            truth = 2 * pixels.shape[1] - 1 - truth.conj()
+        rows += [(f"{number}.png", point.real, point.imag) for point in truth]
+    notes = shapes.train("pairs", pd.DataFrame(rows, columns=["path", "x", "y"])).notes
+    assert any("one of a pair" in note and "3.png" in note for note in notes)
+
+
 def test_warped_fish_cluster_by_pattern(fish, cli):
     cli("shapes", "warp", fish.folder / "model", *fish.photos[5:], "-o", "out", "--size", 64)
     table = pd.read_csv("out/shapes.csv")

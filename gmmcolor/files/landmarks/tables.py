@@ -13,8 +13,8 @@ from gmmcolor.files.sheet import Sheet
 from gmmcolor.files.text import unescape_bytes, unguard
 
 # By preference, and without spaces or punctuation.
-_PHOTO_COLUMNS = "path filepath imagepath image imagename file filename photo img specimen"
-_PHOTO_COLUMNS += " specimenid imageid label id name"
+_PHOTO_COLUMNS = """path filepath imagepath image imagename file filename photo img specimen
+    specimenid imageid label id name"""
 _LANDMARK_COLUMNS = "landmark landmarkid lm point pointid number"
 _COORDINATE = re.compile(
     r"(?P<axis>[xy])(?:[\W_]+|(?=\d))(?P<name>.+)|(?P<name2>.+?)(?:[\W_]+|(?<=\d))(?P<axis2>[xy])",

@@ -72,8 +72,7 @@ class LayoutFitter:
     def _search(self, k: int) -> tuple[LayoutProblem, Fit[LayoutMixture]]:
         problem, options = replace(self.problem, k=k), self.options
         geometry = problem.geometry
-        one_optimum = problem.k == 1 and geometry.span * len(geometry.poses) == 1
-        one_optimum = one_optimum and not geometry.warps
+        one_optimum = k == 1 and geometry.is_fixed
         stages, size = [problem], max(START_ROWS, 40 * problem.k)
         if self.distinct > 2 * size and (geometry.side or not one_optimum):
             chosen = np.random.default_rng(options.seed).choice(self.distinct, size, replace=False)

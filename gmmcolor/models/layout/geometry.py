@@ -46,6 +46,11 @@ class Geometry:
         return self.angle > 0 or self.zoom > 1
 
     @property
+    def is_fixed(self) -> bool:
+        """Whether an image has only one place."""
+        return not self.warps and self.span * len(self.poses) == 1
+
+    @property
     def span(self) -> int:
         """Offsets along each axis."""
         return 2 * self.shift + 1

@@ -160,7 +160,7 @@ class Canvases:
         return np.ascontiguousarray(layers, np.float32).reshape(len(layers), -1, 3)
 
 
-class Placer:
+class CanvasPlacer:
     """Places images on these canvases, anywhere within the ranges of `limits`."""
 
     def __init__(self, fine: Canvases, limits: Geometry) -> None:
@@ -229,14 +229,11 @@ class Placer:
         at_once = SCORES_AT_ONCE // (small.windows.frequencies * len(rows)) + 1
         found = []
         for kernels, lengths in self._kernels:
-            offsets, scores = (
-                np.empty((len(turns), len(rows)), int),
-                np.empty((len(turns), len(rows))),
-            )
+            scores = np.empty((len(turns), len(rows)))
+            offsets = np.empty(scores.shape, int)
             for part in slices(len(turns), at_once):
-                table = (
-                    small.windows.to_offsets(kernels[:, part] @ spectra) - lengths[:, part, None]
-                )
+                table = small.windows.to_offsets(kernels[:, part] @ spectra)
+                table -= lengths[:, part, None]
                 offsets[part], scores[part] = table.argmax(axis=0), table.max(axis=0)
             by_pose = scores.reshape(len(turns), poses, count)
             for _ in range(2):

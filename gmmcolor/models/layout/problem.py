@@ -139,7 +139,7 @@ def frame_problem(
     options: ModelOptions,
     scale: Scale | None,
     context: Context,
-    family: type[LayoutProblem] = LayoutProblem,
+    family: type[LayoutProblem],
 ) -> LayoutProblem:
     """Thumbnails are centered on mid-gray; a table's columns are standardized."""
     isotropic = options.noise == "isotropic"
@@ -147,14 +147,10 @@ def frame_problem(
     center: Floats | float = MID_GRAY
     unit: Floats | float = 1.0
     if geometry.side:
-        variance = float(as_floats(rows[:: len(rows) // 200 + 1], geometry).var())
-        constraints = replace(
-            constraints,
-            floor=max(options.min_sd or 0, 1e-6) ** 2,
-            unseen_variance=variance
-            if options.prior and geometry.canvas_side > geometry.side
-            else 0,
-        )
+        constraints = replace(constraints, floor=max(options.min_sd or 0, 1e-6) ** 2)
+        if options.prior and geometry.canvas_side > geometry.side:
+            variance = float(as_floats(rows[:: len(rows) // 200 + 1], geometry).var())
+            constraints = replace(constraints, unseen_variance=variance)
     else:
         points = Points(rows.T, weights)
         scale = scale or Scale.of(points)

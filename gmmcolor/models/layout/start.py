@@ -34,7 +34,7 @@ def first_guess(
     color = rows.reshape(-1, 3).mean(axis=0) if geometry.side else np.zeros(1)
     blank = flat_mixture(geometry, np.resize(color, (k, geometry.canvas_length)), float(rows.var()))
     placed: list[tuple[Ints, Floats]]
-    if k == 1 and geometry.span * len(geometry.poses) == 1:
+    if k == 1 and geometry.is_fixed:
         placed = [(np.arange(len(rows)), weights[None, None])]
     else:
         placed = _align(sorted_on, weights, blank, rng)

@@ -16,7 +16,7 @@ from gmmcolor.arrays import Array, Floats, Ints, slices
 from gmmcolor.models.density import Scores
 from gmmcolor.models.layout.geometry import Geometry, apply_pose, as_shown
 from gmmcolor.models.layout.mixture import MID_GRAY, LayoutMixture, as_floats
-from gmmcolor.models.layout.placing import Canvases, Placements, Placer, sampling
+from gmmcolor.models.layout.placing import Canvases, CanvasPlacer, Placements, sampling
 from gmmcolor.models.layout.steps import CanvasSums
 from gmmcolor.models.similarity import Similarity, grid
 
@@ -102,8 +102,8 @@ class WarpedMixture(LayoutMixture):
         return Canvases(by_position, grid((self.geometry.side,) * 2))
 
     @cached_property
-    def _placer(self) -> Placer:
-        return Placer(self.canvases, self.geometry)
+    def _placer(self) -> CanvasPlacer:
+        return CanvasPlacer(self.canvases, self.geometry)
 
 
 def unposed_pixels(rows: Floats, geometry: Geometry) -> Floats:

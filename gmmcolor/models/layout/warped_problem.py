@@ -79,10 +79,8 @@ class WarpedProblem(LayoutProblem):
 
     def _sums(self, mixture: WarpedMixture) -> CanvasSums:
         def over(block: slice) -> CanvasSums:
-            unposed, weights = (
-                unposed_pixels(self.entered(block), self.geometry),
-                self.weights[block],
-            )
+            unposed = unposed_pixels(self.entered(block), self.geometry)
+            weights = self.weights[block]
             placed, log_joint = mixture.place(unposed)
             shares, log_likelihood = responsibilities(log_joint, weights)
             kept = np.flatnonzero(shares > LEAST_SHARE * weights)

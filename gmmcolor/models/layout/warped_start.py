@@ -7,7 +7,7 @@ import numpy as np
 from gmmcolor.arrays import Floats, Ints
 from gmmcolor.em.seeding import euclidean, lloyd, seed_clusters
 from gmmcolor.models.layout.geometry import Geometry
-from gmmcolor.models.layout.placing import Placements, Placer
+from gmmcolor.models.layout.placing import CanvasPlacer, Placements
 from gmmcolor.models.layout.start import flat_mixture, with_principal_factors
 from gmmcolor.models.layout.steps import Constraints, regress
 from gmmcolor.models.layout.warped import WarpedMixture, lay
@@ -38,7 +38,7 @@ class Sorter:
             limits = self.geometry if round_ else self._wide
             for half, others in self._halves(rng):
                 placed = _recentered(placed, self.geometry)
-                placer = Placer(self._means(placed, others, k).canvases, limits)
+                placer = CanvasPlacer(self._means(placed, others, k).canvases, limits)
                 found, scores = placer.roughly(self.unposed[:, half])
                 placed[half] = found.best(scores.reshape(k, -1))
         return placed
@@ -102,7 +102,7 @@ class Sorter:
                     continue
                 zero = np.zeros(1, int)
                 itself = Placements(zero + seed, zero, zero, Similarity.identities(1))
-                placer = Placer(self._means(itself, zero, 1).canvases, self._wide)
+                placer = CanvasPlacer(self._means(itself, zero, 1).canvases, self._wide)
                 placed, scores = placer.roughly(self.unposed)
                 # Its own noise sets a seed far above the rest, which says nothing of them.
                 distances = (np.sort(scores)[-2:][0] - scores).clip(0) + 1e-9

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import gaussian_filter, map_coordinates
 
 from gmmcolor.arrays import Array, Floats
 from gmmcolor.models.motion.registration import MARGIN, PATCH, Template, pyramid_of
@@ -34,10 +35,15 @@ class Reference:
         if self._template is None:
             return place
         guess = (place @ self._place.inverse).enlarged(1 / self._reduction)
-        found = self._template.register(self._pyramid(image), guess)
-        better = found.motion.enlarged(self._reduction) @ self._place
+        pyramid = self._pyramid(image)
+        rough = self._template.register_roughly(pyramid, guess)
+        if rough.agreement(0.1) <= LEAST_AGREEMENT:
+            return place
+        better = (
+            self._template.finish(pyramid, rough).motion.enlarged(self._reduction) @ self._place
+        )
         is_near = (place.inverse @ better).travel(self.size) < 4 * max(self.size) / self._side
-        return better if is_near and found.agreement(0.1) > LEAST_AGREEMENT else place
+        return better if is_near else place
 
     def _pyramid(self, image: Image.Image) -> list[Floats]:
         spare_width, spare_height = (length % self._reduction for length in image.size)
@@ -45,21 +51,12 @@ class Reference:
         box = (left, top, left + image.width - spare_width, top + image.height - spare_height)
         small = image.reduce(self._reduction, box) if self._reduction > 1 else image
         gray = np.array(small.convert("L", (1 / 3, 1 / 3, 1 / 3, 0)), np.float32)  # least noisy
-        return pyramid_of(_blurred(gray, 2), _halve, 4 * self._side**2)
-
-
-def _blurred(picture: Floats, times: int) -> Floats:
-    """In place, by a binomial filter. Twice gives a standard deviation of 1."""
-    for view in (picture, picture.T) * times:
-        view[1:-1] = (view[:-2] + view[2:]) * 0.25 + view[1:-1] * 0.5
-    return picture
+        return pyramid_of(gaussian_filter(gray, 1), _halve, 4 * self._side**2)
 
 
 def _halve(picture: Floats) -> Floats:
-    return _blurred(np.array(Image.fromarray(picture).reduce(2)), 1)
+    return gaussian_filter(np.asarray(Image.fromarray(picture).reduce(2)), 0.7)
 
 
 def _sample(picture: Floats, points: Array) -> Floats:
-    from scipy.ndimage import map_coordinates
-
     return map_coordinates(picture, [points.imag, points.real], order=1, mode="nearest")

@@ -181,11 +181,13 @@ class Template:
         top = len(pyramid) - 1
         return Match(motion, self.patches(top).agreements(pyramid[top], motion.enlarged(0.5**top)))
 
-    def register(self, pyramid: list[Floats], guess: Similarity) -> Match:
-        """`guess` must be right to within a pixel or two of the coarsest level."""
-        top = len(pyramid) - 1
-        found = self.match(pyramid, self.refine(pyramid, top, guess))
-        motion = found.motion
+    def register_roughly(self, pyramid: list[Floats], guess: Similarity) -> Match:
+        """At the coarsest level, where `guess` must be right to within a pixel or two."""
+        return self.match(pyramid, self.refine(pyramid, len(pyramid) - 1, guess))
+
+    def finish(self, pyramid: list[Floats], found: Match) -> Match:
+        """Through the finer levels."""
+        top, motion = len(pyramid) - 1, found.motion
         for level in range(top - 1, -1, -1):
             if not (level and level == top - 1 and found.agreement(1 / 2) > CLOSE):
                 motion = self.refine(pyramid, level, motion)

@@ -127,7 +127,8 @@ class Tracker:
         shift = _search(
             pull(pyramid[-1], upright), self._template.pyramid[-1], upright.inverse(expected.shift)
         )
-        return self._template.register(pyramid, upright @ Similarity(shift=shift * reduction))
+        guess = upright @ Similarity(shift=shift * reduction)
+        return self._template.finish(pyramid, self._template.register_roughly(pyramid, guess))
 
     def _learn(self, image: Floats, refresh: bool) -> None:
         gain = (cv2.mean(image)[0] + 1) / (cv2.mean(self._reference)[0] + 1)

@@ -35,12 +35,8 @@ def is_whole(matrix: Floats, shape: Shape) -> bool:
 
 def pull_onto(target: Array, image: Array, motion: Similarity) -> Array:
     """Likewise, into `target`, which keeps its own values where the image has none."""
-    matrix, flags = motion.matrix(target.shape, image.shape), cv2.INTER_LINEAR
-    size = target.shape[1::-1]
-    moved = cv2.warpAffine(
-        image, matrix, size, None, flags | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
-    )
-    return cv2.copyTo(moved, coverage(image.shape, motion, target.shape), target)
+    seen = coverage(image.shape, motion, target.shape)
+    return cv2.copyTo(pull(image, motion, target.shape), seen, target)
 
 
 def coverage(image: Shape, motion: Similarity, shape: Shape, pitch: Pitch = (1, 1)) -> Bytes:

@@ -27,7 +27,7 @@ class Resolution(NamedTuple):
     evidence: float  # what each number counts for: neighboring cells and bins repeat each other
 
 
-class Frame:
+class MeanFrame:
     """A grid over the mean shape, on which any specimen can be laid."""
 
     def __init__(self, shapes: Shapes, resolution: Resolution) -> None:
@@ -56,11 +56,11 @@ class Frame:
 
 @dataclass(frozen=True)
 class Appearance:
-    frame: Frame
+    frame: MeanFrame
     space: Subspace
 
     @classmethod
-    def of(cls, frame: Frame, photos: Sequence[Pyramid], marked: Array) -> "Appearance":
+    def of(cls, frame: MeanFrame, photos: Sequence[Pyramid], marked: Array) -> "Appearance":
         looks = np.array(list(map(frame.look, photos, marked)))
         return cls(frame, Subspace.of(looks, min(RANK, len(looks) // 3), 1e-4))
 

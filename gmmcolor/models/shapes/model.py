@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gmmcolor.arrays import Array
-from gmmcolor.models.shapes.appearance import Frame
+from gmmcolor.models.shapes.appearance import MeanFrame
 from gmmcolor.models.shapes.geometry import landmark_error
-from gmmcolor.models.shapes.placing import RESOLUTIONS, Fit, Placer
+from gmmcolor.models.shapes.placing import RESOLUTIONS, Placer, ShapeFit
 from gmmcolor.models.shapes.procrustes import Shapes
 from gmmcolor.models.shapes.pyramid import Pyramid
 
@@ -33,7 +33,7 @@ class ShapeModel:
     def labels(self) -> list[str] | list[int]:
         return list(self.names) or list(range(1, len(self.placer.shapes.mean) + 1))
 
-    def doubt(self, fit: Fit, photo: Pyramid) -> str | None:
+    def doubt(self, fit: ShapeFit, photo: Pyramid) -> str | None:
         """Why a person should check this fit."""
         if fit.score < self.least_score:
             return "low score"
@@ -44,13 +44,13 @@ class ShapeModel:
 
 
 def held_out_fits(
-    photos: Sequence[Pyramid], marked: Array, each: Callable[..., Iterable[dict[int, Fit]]]
-) -> dict[int, Fit]:
+    photos: Sequence[Pyramid], marked: Array, each: Callable[..., Iterable[dict[int, ShapeFit]]]
+) -> dict[int, ShapeFit]:
     """By cross-validation: photos, placed by models that have not seen them. `each` is a map."""
     count = len(photos)
     tested = list(range(0, count, -(-count // MOST_HELD_OUT)))
 
-    def fold(own: list[int]) -> dict[int, Fit]:
+    def fold(own: list[int]) -> dict[int, ShapeFit]:
         rest = [index for index in range(count) if index not in own]
         placer = Placer.of([photos[index] for index in rest], marked[rest])
         return {index: placer.place(photos[index]) for index in own}
@@ -59,7 +59,7 @@ def held_out_fits(
     return {index: fit for fits in each(fold, folds) for index, fit in fits.items()}
 
 
-def least_score(held_out: dict[int, Fit], marked: Array) -> float:
+def least_score(held_out: dict[int, ShapeFit], marked: Array) -> float:
     """Where doubt begins. A model that placed nothing right doubts everything."""
     right = [
         fit.score
@@ -71,7 +71,7 @@ def least_score(held_out: dict[int, Fit], marked: Array) -> float:
 
 def agreement(photos: Sequence[Pyramid], marked: Array) -> float:
     """The mean correlation between the looks of two photos, each warped by its marks."""
-    frame = Frame(Shapes.of(marked), RESOLUTIONS[2])
+    frame = MeanFrame(Shapes.of(marked), RESOLUTIONS[2])
     total = np.zeros(frame.length)
     own = 0.0
     for look in map(frame.look, photos, marked):

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gmmcolor.arrays import Array
-from gmmcolor.models.shapes.appearance import Appearance, Frame, Resolution
+from gmmcolor.models.shapes.appearance import Appearance, MeanFrame, Resolution
 from gmmcolor.models.shapes.poses import KnownPoses
 from gmmcolor.models.shapes.procrustes import Shapes
 from gmmcolor.models.shapes.profiles import Profiles
@@ -27,7 +27,7 @@ RIVAL_SHARE = 0.8  # a fit elsewhere that scores this share of the best is the o
 CLEAR_ODDS = 4  # one of a pair is meant if this many times as many were marked like it
 
 
-class Fit(NamedTuple):
+class ShapeFit(NamedTuple):
     shape: Array
     mirrored: bool
     score: float
@@ -47,14 +47,14 @@ class Placer:
         return cls(
             shapes,
             KnownPoses.of([shapes.pose(shape) for shape in marked], photos),
-            tuple(Appearance.of(Frame(shapes, each), photos, marked) for each in RESOLUTIONS),
+            tuple(Appearance.of(MeanFrame(shapes, each), photos, marked) for each in RESOLUTIONS),
             tuple(Profiles.of(shapes, each.pixels, photos, marked) for each in RESOLUTIONS),
         )
 
-    def place(self, photo: Pyramid, method: str = "aam", side: str | None = None) -> Fit:
+    def place(self, photo: Pyramid, method: str = "aam", side: str | None = None) -> ShapeFit:
         facings = [False, True] if side or self.poses.mirrored.any() else [False]
         starts = zip(self._search.starts(photo, facings, STARTS), facings, strict=True)
-        fits = [Fit(shape, mirrored, 0) for own, mirrored in starts for shape in own]
+        fits = [ShapeFit(shape, mirrored, 0) for own, mirrored in starts for shape in own]
         for level in range(SCORED + 1):
             fits = self._refined(photo, fits, method, level)
         fit = self._choose(photo, fits, side)
@@ -65,31 +65,39 @@ class Placer:
     def score(self, photo: Pyramid, shape: Array) -> float:
         return self.appearances[SCORED].likeness(photo, shape)
 
+    def are_twins(self, shape: Array, other: Array) -> bool:
+        """Whether they are mirror images that lie apart, as a pair of wings does."""
+        pose, other_pose = self.shapes.pose(shape), self.shapes.pose(other)
+        is_apart = abs(pose.center - other_pose.center) > pose.size / 2
+        return is_apart and pose.mirrored != other_pose.mirrored
+
     @cached_property
     def _search(self) -> Search:
         return Search(self.appearances[0], self.poses.size_range, self.poses.angles_to_try)
 
-    def _refined(self, photo: Pyramid, fits: list[Fit], method: str, level: int) -> list[Fit]:
+    def _refined(
+        self, photo: Pyramid, fits: list[ShapeFit], method: str, level: int
+    ) -> list[ShapeFit]:
         """The best few that end up different, best first."""
         refiner = (self.profiles if method == "asm" else self.appearances)[level]
         refined = []
         for start, mirrored, *_ in fits:
             shape = refiner.refine(photo, start, mirrored)
-            refined.append(Fit(shape, mirrored, self.appearances[level].likeness(photo, shape)))
-        kept: list[Fit] = []
+            refined.append(
+                ShapeFit(shape, mirrored, self.appearances[level].likeness(photo, shape))
+            )
+        kept: list[ShapeFit] = []
         for fit in sorted(refined, key=lambda fit: -fit.score):
             near = APART / 4 * self.shapes.pose(fit.shape).size
             if all(abs(fit.shape - other.shape).mean() > near for other in kept):
                 kept.append(fit)
         return kept[: SURVIVORS[level]]
 
-    def _choose(self, photo: Pyramid, fits: list[Fit], side: str | None) -> Fit:
+    def _choose(self, photo: Pyramid, fits: list[ShapeFit], side: str | None) -> ShapeFit:
         """The best fit or its mirror image: the one on `side`, or the one that lies as marked."""
         best = fits[0]
-        size = self.shapes.pose(best.shape).size
         for other in fits:
-            is_elsewhere = abs(other.shape.mean() - best.shape.mean()) > size / 2
-            if other.mirrored == best.mirrored or not is_elsewhere:
+            if not self.are_twins(best.shape, other.shape):
                 continue
             if side:
                 left, right = sorted([best, other], key=lambda fit: fit.shape.real.mean())
@@ -98,8 +106,8 @@ class Placer:
                 return self._as_marked(photo, best, other)
         return best
 
-    def _as_marked(self, photo: Pyramid, first: Fit, second: Fit) -> Fit:
-        def familiarity(fit: Fit) -> float:
+    def _as_marked(self, photo: Pyramid, first: ShapeFit, second: ShapeFit) -> ShapeFit:
+        def familiarity(fit: ShapeFit) -> float:
             return self.poses.familiarity(self.shapes.pose(fit.shape), photo)
 
         rare, usual = sorted([second, first], key=familiarity)

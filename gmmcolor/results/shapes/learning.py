@@ -26,7 +26,7 @@ from gmmcolor.models.shapes.model import (
 from gmmcolor.models.shapes.placing import RESOLUTIONS, Placer
 from gmmcolor.models.shapes.pyramid import Pyramid
 from gmmcolor.models.shapes.warping import Canvas
-from gmmcolor.results.shapes.specimens import pyramid_of
+from gmmcolor.results.shapes.specimens import gray_pyramid
 from gmmcolor.runtime.run import Run
 from gmmcolor.views.landmarks import modes_sheet
 
@@ -57,7 +57,7 @@ class ReadExample:
     def __call__(self, source: Source, picture: Picture) -> Example:
         marks = self.marks[source.name]
         shape = marked_shape(marks, source.name, *picture.full_size)
-        photo = pyramid_of(picture.upright()).shrunk(span(shape) / RESOLUTIONS[-1].pixels)
+        photo = gray_pyramid(picture.upright()).shrunk(span(shape) / RESOLUTIONS[-1].pixels)
         return Example(source.name, marks, photo, shape)
 
 
@@ -86,7 +86,9 @@ def learn(
         fit, (path, _, photo, shape) = fits[index], examples[index]
         error = landmark_error(fit.shape, shape)
         rows.append((path, round(error, 3), round(fit.score, 3), bool(model.doubt(fit, photo))))
-        if error > WRONG_FROM:
+        if fit.score >= model.least_score and model.placer.are_twins(fit.shape, shape):
+            run.note_file(path, "marked on one of a pair, and found on the other when held out")
+        elif error > WRONG_FROM:
             run.note_file(path, f"off by over {WRONG_FROM}% when held out (unusual, or mismarked)")
     held_out = Table.of_rows(("path", "error", "score", "doubtful"), rows)
     picture = _modes_picture(model, examples)

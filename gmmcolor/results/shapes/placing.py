@@ -7,6 +7,7 @@ from gmmcolor.files.staging import Output
 from gmmcolor.files.table import Result, Table
 from gmmcolor.images.picture import Picture, flatten
 from gmmcolor.images.source import Source
+from gmmcolor.images.writing import jpeg_bytes
 from gmmcolor.models.shapes.geometry import as_pairs, upside_down
 from gmmcolor.models.shapes.model import ShapeModel
 from gmmcolor.results.shapes.specimens import Locator, Specimen
@@ -33,8 +34,7 @@ class PlaceImage:
                 caption += f", doubtful: {found.doubt}"
             labels = self.locate.model.labels
             drawn = landmark_overlay(upright, found.shape, labels, caption, bool(found.doubt))
-            path = self.overlays.path(f"overlays/{source.relative}.jpg")
-            drawn.save(path, quality=90, subsampling=0)
+            self.overlays.path(f"overlays/{source.relative}.jpg").write_bytes(jpeg_bytes(drawn))
         return found
 
 

@@ -48,13 +48,13 @@ class Locator:
         require_choice("--side", self.side or SIDES[0], SIDES)
 
     def __call__(self, path: str, upright: Image.Image) -> Specimen:
-        photo = pyramid_of(upright)
+        photo = gray_pyramid(upright)
         fit = self.model.placer.place(photo, self.method, self.side)
         shape, doubt = np.round(photo.clipped(fit.shape), 2), self.model.doubt(fit, photo)
         return Specimen(path, shape, photo.height, fit.mirrored, fit.score, doubt)
 
 
-def pyramid_of(upright: Image.Image) -> Pyramid:
+def gray_pyramid(upright: Image.Image) -> Pyramid:
     if min(upright.size) < SMALLEST_SIDE:
         raise UnreadableImage(f"under {SMALLEST_SIDE} pixels a side, too small to hold a specimen")
     return Pyramid(flatten(upright).convert("L"))

@@ -17,7 +17,7 @@ from gmmcolor.inputs.landmarks import marked_shape, require_right_way_up
 from gmmcolor.models.shapes.geometry import centroid_size, upside_down
 from gmmcolor.models.shapes.model import ShapeModel
 from gmmcolor.models.shapes.warping import Canvas
-from gmmcolor.results.shapes.specimens import Locator, Specimen, pyramid_of
+from gmmcolor.results.shapes.specimens import Locator, Specimen, gray_pyramid
 
 # A person's marks score a little lower than a fit, which seeks the best score.
 MARKED_SHARE = 0.8
@@ -58,7 +58,7 @@ class WarpImage:
         return Warped(specimen, None, file, other_way)
 
     def _marked(self, path: str, upright: Image.Image) -> tuple[Specimen, float]:
-        model, photo = self.locate.model, pyramid_of(upright)
+        model, photo = self.locate.model, gray_pyramid(upright)
         shape = marked_shape(self.marks[path], path, *upright.size)
         score = model.placer.score(photo, shape)
         doubt = "low score" if score < MARKED_SHARE * model.least_score else None
