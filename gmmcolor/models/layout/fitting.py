@@ -119,10 +119,12 @@ def _distinct_rows(rows: Array, weights: Floats | None) -> tuple[Array, Floats]:
     """Rows sorted as raw bytes, which is as canonical as any order and quick for long rows."""
     if weights is not None:
         rows, weights = rows[weights > 0], weights[weights > 0]
-    whole_rows = np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}")[:, 0]
-    distinct, inverse = np.unique(whole_rows, return_inverse=True)
-    totals = np.bincount(inverse, weights).astype(np.float64)
-    return distinct.view(rows.dtype).reshape(len(distinct), -1), totals
+    rows = np.ascontiguousarray(rows)
+    order = np.argsort(rows.view(f"V{rows[0].nbytes}")[:, 0], kind="stable")
+    rows = rows[order]
+    is_new = np.append(True, (rows[1:] != rows[:-1]).any(axis=1))
+    totals = np.bincount(is_new.cumsum() - 1, None if weights is None else weights[order])
+    return rows if is_new.all() else rows[is_new], totals.astype(np.float64)
 
 
 def _in_data_units(problem: LayoutProblem, mixture: LayoutMixture) -> LayoutMixture:

@@ -21,7 +21,9 @@ REACH = 0.35  # of the frame: the largest shift searched
 JOLTS = (-5, 5, -10, 10)  # degrees of roll that are tried when a firm hold is lost
 LEAP = 1.5  # pixels: a match this far off may be of something large that moves
 MOST_DETAIL = 0.5  # unless the finest patches agree with it this well, on average
+CLEAR_WIN = 1.1  # times its agreement, for a nearer match to replace it; less may be noise
 MEMORY = 20  # frames in the reference's running mean
+STALE = 0.92  # of the mean's misfit: the frame before must do better than this to replace it
 REFRESH = 6  # frames between new templates, each of which costs as much as tracking a frame
 WANDER = 0.15  # of the frame's diagonal; past this, the reference is moved along with the camera
 # The agreement that a third of the frame must reach. A lone object has none.
@@ -106,7 +108,7 @@ class Tracker:
         if len(agreements) and agreements.mean() > MOST_DETAIL:
             return found
         nearby = patches.refine(image, self._last, self._effort.coarse_precision)
-        if patches.agreements(image, nearby).sum() <= agreements.sum():
+        if patches.agreements(image, nearby).sum() <= CLEAR_WIN * agreements.sum():
             return found
         return self._template.match(pyramid, self._template.refine(pyramid, 0, nearby))
 
@@ -148,7 +150,8 @@ class Tracker:
         self._before = own
         if before is None or self._count < 2:
             return False
-        return median(np.abs(own - before).ravel()) < median(np.abs(own - mean).ravel())
+        from_before, from_mean = (median(np.abs(own - other).ravel()) for other in (before, mean))
+        return from_before < STALE * from_mean
 
     def _restart(self, reference: Floats, count: int = 1) -> None:
         self._reference, self._count = reference, count
