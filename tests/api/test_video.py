@@ -281,6 +281,13 @@ def test_a_shot_that_the_fit_would_shake_is_left_as_it_is(photos, monkeypatch):
     assert np.array_equal(gmmcolor.video.stabilize(pan).images, pan)
 
 
+def test_a_slow_wander_in_noise_is_taken_out(photos):
+    rng, scene = np.random.default_rng(0), photos[1][100:220, 100:260] / 255
+    wander = (ndimage.shift(scene, (0, 1.5 * np.sin(t / 9), 0), order=1) for t in range(40))
+    frames = [as_bytes(frame + rng.normal(0, 0.04, scene.shape)) for frame in wander]
+    assert shake_left(gmmcolor.video.stabilize(frames).images)[0] < shake_left(frames)[0] / 2
+
+
 def test_a_long_clip_is_read_again_for_the_same_result(clip, monkeypatch):
     kept = gmmcolor.video.stabilize(clip[0][20:40])
     monkeypatch.setattr("gmmcolor.results.video.camera.KEPT_BYTES", 100_000)

@@ -11,7 +11,7 @@ from gmmcolor.opencv import cv2
 
 ROWS, COLUMNS = 5, 7  # of points that are followed
 POINTS = ROWS * COLUMNS
-SLACK = 1.05  # shake that grows by less may be only the flow's own error
+CLEAR_GAIN, NO_LOSS = 0.85, 1.05  # ratios of shake; between them is the flow's own error
 
 
 def flow(before: Bytes, after: Bytes, expected: Similarity) -> Array:
@@ -32,21 +32,27 @@ def flow(before: Bytes, after: Bytes, expected: Similarity) -> Array:
 
 
 def steadies(corrections: Similarity, flows: Array, shape: Shape) -> bool:
-    """Whether these corrections (T,) leave a shot no shakier. Its flows are (T - 1, POINTS)."""
+    """Whether these corrections (T,) clearly lessen a shot's shake, or else its drift.
+
+    Its flows are (T - 1, POINTS).
+    """
     if len(flows) < 2:
         return True
     points, shown, flows = _points(shape), corrections.inverse[:, None], flows * shape[0]
     corrected = shown[1:](points + flows) - shown[:-1](points)
-    return _shake(corrected) <= SLACK * _shake(flows)
+    shake, shake_left = (_common_size(np.diff(own, axis=0)) for own in (flows, corrected))
+    if shake_left <= CLEAR_GAIN * shake:
+        return True
+    drift, drift_left = (_common_size(own.cumsum(axis=0)) for own in (flows, corrected))
+    return shake_left <= NO_LOSS * shake and drift_left < drift / 2
 
 
-def _shake(flows: Array) -> float:
-    """The root mean square, over frames, of the acceleration that three points in four reach.
+def _common_size(moves: Array) -> float:
+    """The root mean square, over frames, of the size that three points in four reach.
 
-    Shake moves them all. Things that move, and errors of the flow, move only some.
+    The camera moves them all. Things that move, and errors of the flow, move only some.
     """
-    accelerations = np.quantile(np.abs(np.diff(flows, axis=0)), 0.25, axis=1)
-    return float(np.sqrt(np.mean(accelerations**2)))
+    return float(np.sqrt(np.mean(np.quantile(np.abs(moves), 0.25, axis=1) ** 2)))
 
 
 def _points(shape: Shape) -> Array:
