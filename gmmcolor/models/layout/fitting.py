@@ -12,6 +12,7 @@ from gmmcolor.models.density import Candidate, FitSummary, summarize
 from gmmcolor.models.layout.geometry import Geometry
 from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.models.layout.problem import LayoutProblem, frame_problem
+from gmmcolor.models.layout.table_problem import TableProblem
 from gmmcolor.models.layout.twins import has_twins
 from gmmcolor.models.scale import Scale
 from gmmcolor.settings import ClusterCounts, ModelOptions
@@ -37,7 +38,8 @@ class LayoutFitter:
         dimensions = rows.shape[1]
         rows, weights = _distinct_rows(rows, weights)
         self.options, self.distinct = options, len(rows)
-        geometry, family = Geometry.of(dimensions, side, options), LayoutProblem
+        geometry = Geometry.of(dimensions, side, options)
+        family = LayoutProblem if side else TableProblem
         if geometry.warps:
             from gmmcolor.models.layout.warped_problem import WarpedProblem
 
@@ -70,8 +72,7 @@ class LayoutFitter:
     def _search(self, k: int) -> tuple[LayoutProblem, Fit[LayoutMixture]]:
         problem, options = replace(self.problem, k=k), self.options
         geometry = problem.geometry
-        one_optimum = problem.k == 1 and geometry.span * len(geometry.poses) == 1
-        one_optimum = one_optimum and not geometry.warps
+        one_optimum = k == 1 and geometry.is_fixed
         stages, size = [problem], max(START_ROWS, 40 * problem.k)
         if self.distinct > 2 * size and (geometry.side or not one_optimum):
             chosen = np.random.default_rng(options.seed).choice(self.distinct, size, replace=False)
@@ -118,10 +119,12 @@ def _distinct_rows(rows: Array, weights: Floats | None) -> tuple[Array, Floats]:
     """Rows sorted as raw bytes, which is as canonical as any order and quick for long rows."""
     if weights is not None:
         rows, weights = rows[weights > 0], weights[weights > 0]
-    whole_rows = np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}")[:, 0]
-    distinct, inverse = np.unique(whole_rows, return_inverse=True)
-    totals = np.bincount(inverse, weights).astype(np.float64)
-    return distinct.view(rows.dtype).reshape(len(distinct), -1), totals
+    rows = np.ascontiguousarray(rows)
+    order = np.argsort(rows.view(f"V{rows[0].nbytes}")[:, 0], kind="stable")
+    rows = rows[order]
+    is_new = np.append(True, (rows[1:] != rows[:-1]).any(axis=1))
+    totals = np.bincount(is_new.cumsum() - 1, None if weights is None else weights[order])
+    return rows if is_new.all() else rows[is_new], totals.astype(np.float64)
 
 
 def _in_data_units(problem: LayoutProblem, mixture: LayoutMixture) -> LayoutMixture:
