@@ -14,7 +14,7 @@ from gmmcolor.color.counts import unpack
 from gmmcolor.color.memo import ColorMemo
 from gmmcolor.color.spaces import to_srgb
 from gmmcolor.em.moments import best_rows
-from gmmcolor.errors import GmmcolorError, UsageError, system_errors
+from gmmcolor.errors import GmmcolorError, system_errors
 from gmmcolor.files import mixture_format
 from gmmcolor.files.disk import write_whole
 from gmmcolor.files.model_file import (
@@ -22,6 +22,7 @@ from gmmcolor.files.model_file import (
     check,
     encode_model,
     is_replaceable,
+    read_model,
     recipe_fields,
 )
 from gmmcolor.files.pixel_format import pixel_sections, read_pixel_sections
@@ -203,13 +204,7 @@ def load(path: PathName) -> Model:
 
     path: A `model.json`, or the folder that holds one.
     """
-    file = model_file(path)
-    if not file.exists():
-        raise UsageError(f"{file}: no such model file")
-    try:
-        return _restored(StoredModel.read(file))
-    except (ValueError, OSError, OverflowError, RecursionError) as error:
-        raise GmmcolorError(f"{file} is not a usable gmmcolor model: {error}") from None
+    return read_model(model_file(path), _restored)
 
 
 def _restored(stored: StoredModel) -> Model:

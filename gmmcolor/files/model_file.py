@@ -1,5 +1,6 @@
 """model.json, as keys and values. A model file is data: each is checked before it is used."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,7 +10,7 @@ import numpy as np
 
 from gmmcolor.arrays import Floats
 from gmmcolor.errors import GmmcolorError
-from gmmcolor.settings import Recipe
+from gmmcolor.settings import Recipe, require
 
 FORMAT = "gmmcolor-model"
 FORMAT_VERSION = 2
@@ -32,14 +33,6 @@ class StoredModel:
     def __init__(self, text: bytes | msgspec.Raw, version: int) -> None:
         self._values = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
         self.version = version
-
-    @classmethod
-    def read(cls, file: Path) -> "StoredModel":
-        with file.open("rb") as stream:
-            text = b"" if file.stat().st_size > MAX_BYTES else stream.read(MAX_BYTES)
-        check(text, f"it is empty or larger than {MAX_BYTES >> 20} MB")
-        text = text.removeprefix(b"\xef\xbb\xbf")  # Notepad adds one when names are edited
-        return cls(text, check_version(text, FORMAT, FORMAT_VERSION))
 
     def __contains__(self, key: str) -> bool:
         return key in self._values and self._values[key] != msgspec.Raw(b"null")
@@ -84,15 +77,32 @@ def encode_model(sections: dict[str, Any]) -> bytes:
     return text
 
 
+def read_model(
+    file: Path,
+    restore: Callable[[StoredModel], T],
+    format: tuple[str, int] = (FORMAT, FORMAT_VERSION),
+    what: str = "gmmcolor model",
+) -> T:
+    """What `restore` makes of a file of this format and newest version. A fault is one line."""
+    require(file.exists(), f"{file}: no such model file")
+    try:
+        with file.open("rb") as stream:
+            text = b"" if file.stat().st_size > MAX_BYTES else stream.read(MAX_BYTES)
+        check(text, f"it is empty or larger than {MAX_BYTES >> 20} MB")
+        text = text.removeprefix(b"\xef\xbb\xbf")  # Notepad adds one when names are edited
+        return restore(StoredModel(text, check_version(text, *format)))
+    except (ValueError, OSError, OverflowError, RecursionError) as error:
+        raise GmmcolorError(f"{file} is not a usable {what}: {error}") from None
+
+
 def is_replaceable(file: Path) -> bool:
     """Whether it is a model, or empty as a temporary file is."""
     if not file.is_file():
         return False
     try:
-        StoredModel.read(file)
-    except (ValueError, RecursionError):
+        return read_model(file, bool)
+    except GmmcolorError:
         return not file.stat().st_size
-    return True
 
 
 def recipe_fields(recipe: Recipe) -> dict[str, Any]:

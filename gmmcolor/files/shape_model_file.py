@@ -7,8 +7,12 @@ import msgspec
 import numpy as np
 
 from gmmcolor.arrays import Floats
-from gmmcolor.errors import GmmcolorError, UsageError
-from gmmcolor.files.model_file import MAX_BYTES, StoredModel, check, check_version, encode_model
+from gmmcolor.files.model_file import (
+    StoredModel,
+    check,
+    encode_model,
+    read_model,
+)
 from gmmcolor.models.shapes.appearance import Appearance, MeanFrame, Resolution
 from gmmcolor.models.shapes.geometry import MOST_LANDMARKS, as_pairs, as_points, is_flat, span
 from gmmcolor.models.shapes.model import ShapeModel
@@ -39,9 +43,16 @@ def encode_shape_model(model: ShapeModel) -> bytes:
     return encode_model(sections)
 
 
+def read_shape_model(file: Path) -> ShapeModel:
+    what = "shape model, such as shapes train writes"
+    return read_model(file, _restored, (FORMAT, FORMAT_VERSION), what)
+
+
 def decode_shape_model(text: bytes) -> ShapeModel:
-    text = text.removeprefix(b"\xef\xbb\xbf")
-    stored = StoredModel(text, check_version(text, FORMAT, FORMAT_VERSION))
+    return _restored(StoredModel(text, FORMAT_VERSION))
+
+
+def _restored(stored: StoredModel) -> ShapeModel:
     count, names = stored.get("landmarks", int), stored.get("names", list[str])
     check(3 <= count <= MOST_LANDMARKS, f"it needs from 3 to {MOST_LANDMARKS} landmarks")
     check(len(names) == len(set(names)) in (0, count), f"it needs {count} distinct names, or none")
@@ -54,19 +65,6 @@ def decode_shape_model(text: bytes) -> ShapeModel:
     appearances, profiles = zip(*levels, strict=True)
     placer = Placer(shapes, _poses(stored.part("poses")), appearances, profiles)
     return ShapeModel(placer, tuple(names), stored.get("least_score", float))
-
-
-def read_shape_model(file: Path) -> ShapeModel:
-    if not file.exists():
-        raise UsageError(f"{file}: no such model file")
-    try:
-        check(file.is_file(), "it is not a regular file")
-        check(0 < file.stat().st_size <= MAX_BYTES, f"it is empty or over {MAX_BYTES >> 20} MB")
-        return decode_shape_model(file.read_bytes())
-    except (ValueError, OSError, OverflowError, RecursionError) as error:
-        raise GmmcolorError(
-            f"{file} is not a usable shape model, such as shapes train writes: {error}"
-        ) from None
 
 
 def _level_fields(appearance: Appearance, profiles: Profiles) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from gmmcolor.arrays import Floats
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.files.landmarks.marks import Marks, coordinates
 from gmmcolor.files.sheet import Sheet
-from gmmcolor.files.text import unescape_bytes, unguard
+from gmmcolor.files.text import original_texts
 
 # By preference, and without spaces or punctuation.
 _PHOTO_COLUMNS = """path filepath imagepath image imagename file filename photo img specimen
@@ -52,7 +52,7 @@ def _long(sheet: Sheet, x: int, y: int) -> list[Marks]:
     rows_of: dict[str | None, list[int]] = defaultdict(list)
     for row, photo in enumerate(_photos(sheet, {x, y, landmark})):
         rows_of[photo].append(row)
-    labels = [] if landmark is None else _texts(sheet, landmark)
+    labels = [] if landmark is None else original_texts(sheet.columns[landmark])
     found = []
     for photo, rows in rows_of.items():
         names: tuple[str, ...] = ()
@@ -95,7 +95,7 @@ def _photos(sheet: Sheet, taken: set[int | None]) -> Sequence[str | None]:
         index = next(worded, None)
     if index is None:
         return [None] * len(sheet.lines)
-    photos = _texts(sheet, index, is_path=True)
+    photos = original_texts(sheet.columns[index], is_path=True)
     if "" in photos:
         raise sheet.problem(photos.index(""), index, "the photo's name is missing")
     return photos
@@ -104,10 +104,6 @@ def _photos(sheet: Sheet, taken: set[int | None]) -> Sequence[str | None]:
 def _column(sheet: Sheet, names: str) -> int | None:
     plain = [re.sub(r"[\W_]", "", heading).lower() for heading in sheet.header]
     return next((plain.index(name) for name in names.split() if name in plain), None)
-
-
-def _texts(sheet: Sheet, index: int, is_path: bool = False) -> list[str]:
-    return [unescape_bytes(unguard(cell.strip(), is_path)) for cell in sheet.columns[index]]
 
 
 def _numbers(sheet: Sheet, chosen: list[int]) -> Floats:
