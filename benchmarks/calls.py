@@ -18,7 +18,7 @@ from gmmcolor import estimator
 
 
 def compare(job, own, name, other):
-    mine, theirs = race_calls(own, other, rounds=7)
+    mine, theirs = race_calls(own, other, rounds=9)
     row(job, f"{1e3 * mine:,.2f} ms", f"{name}: {1e3 * theirs:,.2f} ms", f"{theirs / mine:.2f}x")
 
 
@@ -52,6 +52,8 @@ def points(rows):
         given = len(rows) if name == "sample" else rows
         mine, theirs = (partial(getattr(each, name), given) for each in (own, other))
         compare(f"{name}, {size}", mine, "scikit-learn", theirs)
+    shuffled, grouped = partial(model.mixture.sample, len(rows)), partial(other.sample, len(rows))
+    compare(f"Mixture.sample, {size}", shuffled, "scikit-learn", grouped)
     compare(
         f"assign, {size}",
         lambda: gmmcolor.assign(model, rows),
@@ -81,6 +83,13 @@ def tables(frame, out):
         lambda: gmmcolor.assign(model, file),
         "pandas and scikit-learn",
         lambda: other.predict_proba(pd.read_csv(file)),
+    )
+    frame.assign(note="text").to_csv(file, index=False)
+    compare(
+        f"assign, from CSV with a column of text, {size}",
+        lambda: gmmcolor.assign(model, file),
+        "pandas and scikit-learn",
+        lambda: other.predict_proba(pd.read_csv(file, usecols=list(frame))),
     )
 
 
@@ -117,12 +126,14 @@ def image(pixels):
             "scikit-learn",
             lambda: other.predict(colors),
         )
-    compare(
-        f"palette, {size}",
-        lambda: gmmcolor.palette(pixels, 5),
-        "Pillow's median cut",
-        lambda: Image.fromarray(pixels).quantize(5),
-    )
+    for k in (None, 5):
+        for method in (Image.Quantize.MEDIANCUT, Image.Quantize.FASTOCTREE):
+            compare(
+                f"palette, k={k}, {size}",
+                partial(gmmcolor.palette, pixels, k),
+                f"Pillow's {method.name}",
+                lambda method=method: Image.fromarray(pixels).quantize(5, method),
+            )
 
 
 def video(frames):

@@ -3,13 +3,10 @@
 import json
 import shutil
 import subprocess
-import warnings
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from sklearn.mixture import GaussianMixture
-from threadpoolctl import threadpool_limits
 
 import gmmcolor
 from benchmarks.peers import pixels_of
@@ -22,15 +19,8 @@ from benchmarks.timing import (
     ours,
     peer,
     race,
-    race_calls,
     row,
 )
-from gmmcolor.em.points import merge_points
-from gmmcolor.models.assumptions import Assumptions
-from gmmcolor.models.context import Context
-from gmmcolor.models.gaussian.fitting import MixtureFitter
-from gmmcolor.models.gaussian.starts import kmeans_starts
-from gmmcolor.settings import ModelOptions
 
 LIKE_SKLEARN = ("--features", "pixels", "--min-sd", "0.001", "--prior", "0")
 
@@ -38,7 +28,6 @@ LIKE_SKLEARN = ("--features", "pixels", "--min-sd", "0.001", "--prior", "0")
 def run(data, scratch):
     means(data, scratch)
     pixels(data, scratch)
-    one_step()
     few_photos(data)
 
 
@@ -64,16 +53,14 @@ def means(data, out):
 
 def pixels(data, out):
     kodak, photo = files_in(data / "kodak")[:4], [data / "camera" / "Canon EOS 450D.jpg"]
-    sets = {"four Kodak": kodak, "one 12 MP": photo, "45 scenes": files_in(data / "scenes")[::30]}
-    for name, paths in sets.items():
-        for k in (3, 8, 16):
-            command = ours("fit", *paths, "-k", k, "-o", out, *LIKE_SKLEARN)
-            own, other = race(command, peer("pixels", k, 0, *paths))
-            score = json.loads((out / "model.json").read_text())["fit"]["mean_log_likelihood"]
-            job = f"Pixels, {name}, K = {k}: log-likelihood {score:.3f}"
-            faster(job, own, f"scikit-learn, {float(other.output):.3f}", other)
-            if k == 8 and paths is kodak:
-                armadillo(kodak, out, own)
+    for name, paths in (("four Kodak", kodak), ("one 12 MP", photo)):
+        command = ours("fit", *paths, "-k", 8, "-o", out, *LIKE_SKLEARN)
+        own, other = race(command, peer("pixels", 8, 0, *paths))
+        score = json.loads((out / "model.json").read_text())["fit"]["mean_log_likelihood"]
+        job = f"Pixels, {name}, K = 8: log-likelihood {score:.3f}"
+        faster(job, own, f"scikit-learn, {float(other.output):.3f}", other)
+        if paths is kodak:
+            armadillo(kodak, out, own)
     command = ours("fit", *photo, "-k", 8, "--features", "pixels", "-o", out)
     own, sampled = race(command, peer("pixels", 8, 100_000, *photo))
     faster("Pixels, one 12 MP, K = 8", own, "scikit-learn on 100,000", sampled)
@@ -91,20 +78,6 @@ def armadillo(paths, out, own):
     (np.concatenate([pixels_of(path).ravel() for path in paths]) / 255).tofile(out / "raw")
     seconds, score = map(float, once([program, out / "raw"]).output.split())
     return faster("Pixels, four Kodak, K = 8", own, f"Armadillo, fit only, {score:.3f}", seconds)
-
-
-def one_step():
-    points = np.random.default_rng(0).random((1_000_000, 3))
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        other = GaussianMixture(8, max_iter=1, init_params="random_from_data").fit(points)
-        gmmcolor.fit(points[:10], 1)
-        fitter = MixtureFitter(merge_points(points), ModelOptions(), Assumptions(), Context())
-        problem = replace(fitter.whole, k=8)
-        moments = kmeans_starts(problem.sample, 8, 0, 1)[0]
-        own, theirs = race_calls(
-            lambda: problem.steps(moments), lambda: other._m_step(points, other._e_step(points)[1])
-        )
-    faster("One EM step, a million points, K = 8, one thread", own, "scikit-learn", theirs)
 
 
 def few_photos(data):

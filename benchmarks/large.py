@@ -107,6 +107,6 @@ def run(data, scratch):
         for name in JOBS:
             own_shell, own_python = time_job(name, folder, out, rounds)
             cells.append(f"{own_shell / shell.seconds:.1f} / {own_python / python:.1f}")
-    row("ImageTask", *columns)
+    row("Job", *columns)
     for cells in zip(["Decoding", *JOBS], *columns.values(), strict=True):
         row(*cells)

@@ -1,11 +1,7 @@
-"""Layout models: optima, clustering through shifts, and the cost of a step."""
-
-import tracemalloc
-from dataclasses import replace
+"""Layout models: optima, clustering through shifts, and their cost."""
 
 import numpy as np
 from PIL import Image
-from scipy.special import softmax
 from sklearn.decomposition import PCA, FactorAnalysis
 from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
@@ -13,10 +9,6 @@ from threadpoolctl import threadpool_limits
 import gmmcolor
 from benchmarks.peers import pixels_of
 from benchmarks.timing import faster, files_in, race_calls, row
-from gmmcolor.models.context import Context
-from gmmcolor.models.layout.fitting import LayoutFitter
-from gmmcolor.models.layout.start import flat_mixture
-from gmmcolor.settings import ModelOptions
 from tests.oracles import ppca_optimum
 from tests.synthetic import pose_errors, share_of_exact_shifts, shifted_crops, turned_crops
 
@@ -46,7 +38,7 @@ def accuracy(data, scratch):
             scores.append([adjusted_rand_score(labels, rows["cluster"]), exact])
         index, exact = np.mean(scores, axis=0)
         row(
-            f"Shifted crops{', mirrored' * flip}",
+            f"Shifted crops{', mirrored' if flip else ''}",
             f"ARI {index:.3f}",
             f"{exact:.1%} of shifts exact",
         )
@@ -62,7 +54,6 @@ def timing(data, scratch):
         (seconds,) = race_calls(lambda k=k: gmmcolor.fit(images, k, **TURNING), rounds=1)
         row(f"150 crops at any angle and size, -k {k}", f"{seconds:.1f} s")
     factor_analysis(data)
-    one_step(photos)
 
 
 def turned(photos):
@@ -75,7 +66,7 @@ def turned(photos):
             adjusted_rand_score(truth[0], r["cluster"]) for r in (rows, plain.assignments)
         )
         row(
-            f"Crops at any angle and size{', mirrored' * flip}",
+            f"Crops at any angle and size{', mirrored' if flip else ''}",
             f"ARI {own:.3f}; median errors {angles:.2f} degrees, {scales:.2%}",
             f"With only --rotate: {other:.3f}",
         )
@@ -141,47 +132,3 @@ def digits(data, scratch):
         )
         error = 1 - gmmcolor.evaluate(model, scratch / "test").accuracy
         row(f"Shifted USPS digits, {name}: error", f"{error:.2%}")
-
-
-def dense_step(mixture, rows):
-    """The same E-step and sums, as matrix products with every window of every canvas."""
-    geometry = mixture.geometry
-    means, variances = (
-        np.concatenate([geometry.window(x, s) for s in range(289)]).reshape(289 * 6, -1)
-        for x in (mixture.means, mixture.variances)
-    )
-    both = np.hstack([rows, rows**2])
-    constants = (means**2 / variances + np.log(variances)).sum(axis=1) / 2
-    shares = softmax(both @ np.hstack([means / variances, -0.5 / variances]).T - constants, axis=1)
-    sums = (np.where(shares > 1e-40, shares, 0).T @ both).reshape(289, 6, 2, 32, 32, 3)
-    totals = np.zeros((6, 2, geometry.canvas_length))
-    for offset, own in enumerate(sums):
-        geometry.window(totals, offset)[:] += own
-    return totals
-
-
-def one_step(photos):
-    seconds = []
-    for count in (1000, 10_000):
-        rows = np.array(shifted_crops(photos, 0, each=count // 6 + 1)[0])[:count].reshape(count, -1)
-        tracemalloc.start()
-        fitter = LayoutFitter(rows, None, 32, ModelOptions(shift=8, min_sd=0.01), None, Context())
-        problem = replace(fitter.problem, k=6)
-        geometry = problem.geometry
-        mixture = flat_mixture(geometry, np.zeros((6, geometry.canvas_length)), 0.02)
-        mixture = problem.steps([mixture])[0][1]
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        with threadpool_limits(1):
-            seconds += race_calls(lambda p=problem, m=mixture: p.steps([m]))
-            if count == 1000:
-                (dense,) = race_calls(lambda r=rows / 255 - 0.5, m=mixture: dense_step(m, r))
-    faster(
-        "One step, 1,000 thumbnails, 289 shifts, one thread", seconds[0], "dense products", dense
-    )
-    row(
-        "10,000 thumbnails",
-        f"{seconds[1]:.2f} s",
-        f"{seconds[1] / seconds[0]:.1f}x",
-        f"{peak >> 20} MB",
-    )

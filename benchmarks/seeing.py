@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from PIL import Image
 from pylette import extract_colors
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
@@ -14,23 +16,24 @@ from benchmarks.timing import copies, costs, faster, files_in, once, ours, race,
 from gmmcolor.color.spaces import from_hex, from_srgb
 
 
+def palette_errors(path):
+    photo = Image.open(path)
+    pixels = from_srgb(pixels_of(path).reshape(-1, 3), "oklab")
+    palettes = {
+        "gmmcolor": [255 * from_hex(color) for color in gmmcolor.palette(path, 5)["color"]],
+        "Pylette": [color.rgb for color in extract_colors(path, 5).colors],
+        "median cut": photo.quantize(5, Image.Quantize.MEDIANCUT).getpalette()[:15],
+        "octree": photo.quantize(5, Image.Quantize.FASTOCTREE).getpalette()[:15],
+    }
+    centers = {n: from_srgb(np.reshape(p, (-1, 3)) / 255, "oklab") for n, p in palettes.items()}
+    centers["KMeans"] = KMeans(5, n_init=10, random_state=0).fit(pixels).cluster_centers_
+    return {n: np.sqrt(cdist(pixels, c, "sqeuclidean").min(1).mean()) for n, c in centers.items()}
+
+
 def run(data, scratch):
-    kodak, errors = files_in(data / "kodak"), []
-    for path in kodak:
-        pixels = from_srgb(pixels_of(path).reshape(-1, 3), "oklab")
-        own = np.array([from_hex(color) for color in gmmcolor.palette(path, 5)["color"]])
-        other = np.array([color.rgb for color in extract_colors(path, 5).colors]) / 255
-        best = KMeans(5, n_init=10, random_state=0).fit(pixels).cluster_centers_
-        palettes = (from_srgb(own, "oklab"), best, from_srgb(other, "oklab"))
-        errors.append([np.sqrt(cdist(pixels, p, "sqeuclidean").min(1).mean()) for p in palettes])
-    own, best, other = np.transpose(errors)
-    peers = f"KMeans: {best.mean():.4f}; Pylette: {other.mean():.4f}"
-    row(
-        "palette, Kodak: RMS Oklab error",
-        f"{own.mean():.4f}",
-        peers,
-        f"worst {max(own / best):.3f}x",
-    )
+    kodak = files_in(data / "kodak")
+    errors = pd.DataFrame(map(palette_errors, kodak))
+    row("palette -k 5, Kodak: RMS Oklab error", errors.mean().round(4).to_dict())
     pylette = [Path(sys.executable).with_name("pylette"), *kodak, "--n", 5]
     own, other = race(ours("palette", *kodak, "-k", 5), pylette)
     faster("palette, Kodak", own, "Pylette", other)

@@ -1,6 +1,5 @@
 import io
 
-import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image
@@ -9,10 +8,10 @@ from gmmcolor.images.writing import label_bytes, label_image, png_bytes
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (7, 5), (1, 9, 3), (6, 1, 2), (5, 7, 4), (700, 600, 3)])
-def test_libpng_reads_back_the_pixels(shape):
+def test_pillow_reads_back_the_pixels(shape):
     pixels = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
     for own in (pixels, pixels[::-1, ::-1], pixels.swapaxes(0, 1)):
-        assert np.array_equal(imagecodecs.png_decode(png_bytes(own)), own)
+        assert np.array_equal(Image.open(io.BytesIO(png_bytes(own))), own)
 
 
 def test_labels_keep_their_numbers_colors_and_transparency():
