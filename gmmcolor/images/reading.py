@@ -100,7 +100,8 @@ def _decode(origin: Origin, request: Request) -> Raster:
             return _decode_file(io.BufferedReader(file), origin, request)
     if isinstance(origin, np.ndarray):
         request.admit(*origin.shape[1::-1])
-        return Raster(Image.fromarray(origin) if origin.dtype == np.uint8 else origin)
+        is_rgba = origin.dtype == np.uint8 and origin.shape[2] == 4
+        return Raster(Image.fromarray(origin) if is_rgba else np.ascontiguousarray(origin))
     if isinstance(origin, Image.Image):
         return _decode_pillow_image(origin, request)
     from gmmcolor.images.archives.members import open_member

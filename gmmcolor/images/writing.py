@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import imagecodecs
-import numpy as np
 from PIL import Image
 
 from gmmcolor.arrays import Bytes
@@ -18,7 +17,8 @@ UNKNOWN_COLOR = "#ff0000"
 def png_bytes(pixels: Bytes) -> bytes:
     """Gray or RGB, with or without alpha. One filter and run-length coding are much quicker."""
     fast = {"level": 1, "strategy": zlib.Z_RLE, "filter": imagecodecs.PNG.FILTER.SUB}
-    return bytes(imagecodecs.png_encode(np.ascontiguousarray(pixels), **fast))
+    in_order = pixels.ravel().reshape(pixels.shape)  # the encoder takes no other strides
+    return bytes(imagecodecs.png_encode(in_order, **fast))
 
 
 def save_png(path: Path, pixels: Bytes) -> None:
