@@ -136,6 +136,9 @@ def _numbers(sheet: Sheet, chosen: Sequence[int], decimal: str | None) -> Floats
         for row in np.flatnonzero(~np.isfinite(values[:, position]))[:1].tolist():
             cell = cells[row].strip()
             fault = f"{cell!r} is not a number" if cell else "the value is missing"
+            numbers = np.flatnonzero(np.isfinite(values[:, position]))
+            if cell and 0 < 2 * len(numbers) < len(values):
+                fault += f", though {cells[numbers[0]].strip()!r} in row {numbers[0] + 1} is"
             raise sheet.problem(row, index, f"{fault}; mend it, or pick others with --columns")
     return values
 
@@ -156,7 +159,9 @@ def _number(cell: str, mark: str) -> float:
     if _GROUPED[other].fullmatch(whole):
         whole = whole.replace(other, "")
     try:
-        return np.nan if other in whole else float(f"{whole}.{fraction}" if point else whole)
+        if other in whole or "_" in cell:  # Python would read 2_0 as 20
+            return np.nan
+        return float(f"{whole}.{fraction}" if point else whole)
     except ValueError:
         return np.nan
 

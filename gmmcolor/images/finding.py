@@ -29,6 +29,7 @@ class Finder:
 
     def __init__(self, own_output: OwnOutput) -> None:
         self.destination: str | None = None  # the real path of the folder being written
+        self.archives_passed: list[str] = []
         self._own_output = own_output
         self._folders: set[int | str] = set()
         self._files: set[int | str] = set()
@@ -36,11 +37,16 @@ class Finder:
         self._members: set[tuple[int | str, str]] = set()  # that were named one by one
 
     def expand(self, path: str) -> list[FoundPath]:
-        """The images in a folder, or else the path itself."""
+        """The images in a folder, or its archives if it has none; or else the path itself."""
         if not os.path.isdir(path):
             return [FoundPath(path)]
         prefix = "" if path.rstrip("/" + os.sep) == "." else os.path.join(path, "")
-        found = list(self._search(prefix, len(prefix), None, set()))
+        found, archives = [], []
+        for entry in self._search(prefix, len(prefix), None, set()):
+            (archives if entry.root < 0 and not entry.problem else found).append(entry)
+        if not found:
+            return archives
+        self.archives_passed += [entry.path for entry in archives]  # they may be backups
         if any(entry.label for entry in found):
             return found
         label = os.path.basename(os.path.abspath(path))
@@ -64,7 +70,7 @@ class Finder:
             try:
                 status = os.stat(path)
             except (OSError, ValueError) as error:
-                problem = problem or ("broken link" if os.path.islink(path) else _why(error))
+                problem = problem or _why_missing(path, error)
                 yield Source(path, path, relative, problem=problem)
                 continue
             if self.is_new(path, status):
@@ -128,19 +134,21 @@ class Finder:
                 yield from self._search(path, root, label or name[:-1], own)
             elif name.lower().endswith(IMAGE_SUFFIXES):
                 yield FoundPath(path, root, label)
+            elif name.lower().endswith(ARCHIVE_SUFFIXES):
+                yield FoundPath(path)
 
 
-def packs_in(folder: str) -> list[str]:
-    """The archives, or else the feature files, of a folder with no image and no subfolder."""
-    names = []
+def feature_files_in(folder: str) -> list[str]:
+    """Those at its top, unless it has an image there too."""
+    paths = []
     with suppress(OSError), os.scandir(folder) as listing:
-        for name in map(_listed_name, listing):
-            if name[0] != "." and name.lower().endswith((os.sep, *IMAGE_SUFFIXES)):
+        for entry in listing:
+            name = entry.name.lower()
+            if name[0] != "." and name.endswith(IMAGE_SUFFIXES):
                 return []
-            names.append(name)
-    paths = [os.path.join(folder, name) for name in sorted(names) if name[0] != "."]
-    archives = [path for path in paths if path.lower().endswith(ARCHIVE_SUFFIXES)]
-    return archives or [path for path in paths if path.lower().endswith(".npz")]
+            if name[0] != "." and name.endswith(".npz"):
+                paths.append(entry.path)
+    return sorted(paths)
 
 
 def paths_on_stdin(null: bool) -> Iterator[list[str]]:
@@ -184,6 +192,12 @@ def _listed_name(entry: os.DirEntry[str]) -> str:
         return entry.name + os.sep if entry.is_dir() else entry.name
     except OSError:  # a link that loops
         return entry.name
+
+
+def _why_missing(path: str, error: Exception) -> str:
+    if os.path.islink(path):
+        return "broken link"
+    return "a web address is not fetched; download it first" if "://" in path else _why(error)
 
 
 def _why(error: Exception) -> str:

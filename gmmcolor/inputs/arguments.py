@@ -11,10 +11,11 @@ from PIL import Image
 from gmmcolor.arrays import Array
 from gmmcolor.errors import UsageError
 from gmmcolor.files.sheet import Sheet, frame_sheet, read_sheet, table_sheet
+from gmmcolor.files.staging import own_output
 from gmmcolor.files.table import Table
 from gmmcolor.files.table_reading import TABLE_SUFFIXES
 from gmmcolor.images.archives import SEPARATOR, split_archive_path
-from gmmcolor.images.finding import FoundPath, packs_in, paths_on_stdin
+from gmmcolor.images.finding import Finder, FoundPath, feature_files_in, paths_on_stdin
 from gmmcolor.images.reading import check_image_array
 from gmmcolor.images.source import Origin, Source
 from gmmcolor.inputs.manifests import Manifests, Wanted, stands_for_images
@@ -46,7 +47,7 @@ class Arguments:
         self.has_manifests = False
         items = [self._item(item) for item in _listed(given)]
         require(items, "no inputs were given")
-        items = [each for item in items for each in _unpacked(item)]
+        items = [each for item in items for each in _or_its_parts(item)]
         items = [item for item in items if not self._is_repeated_file(item)]
         if not isinstance(wanted, Kind) or wanted.reads_images:
             items = list(self._with_manifests_opened(items, wanted, tables or TableOptions()))
@@ -154,10 +155,11 @@ def _groups(sources: Iterable[Source]) -> Iterator[list[Source]]:
         yield group
 
 
-def _unpacked(item: Any) -> list[Any]:
-    """A folder of shards or of parts stands for them."""
-    if isinstance(item, str) and os.path.isdir(item):
-        return packs_in(item) or [item]
+def _or_its_parts(item: Any) -> list[Any]:
+    """A folder of feature files, with no image anywhere in it, stands for them."""
+    is_folder = isinstance(item, str) and os.path.isdir(item)
+    if is_folder and (parts := feature_files_in(item)) and not Finder(own_output).expand(item):
+        return parts
     return [item]
 
 

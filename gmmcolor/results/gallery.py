@@ -146,7 +146,9 @@ class Gallery:
     def _named(self, row: int, picture: Tile) -> Tile:
         name = str(self._rows["path"][row])
         link = self._link(name) if self._link and name not in self._inputs.in_memory else ""
-        caption = short_name(name) if self._many_folders else os.path.basename(name)
+        caption = short_name(name)
+        if not self._many_folders:
+            caption = caption.rpartition("/")[2]
         return replace(picture, caption=caption, link=link)
 
     def _read(self, chosen: Ints, area: int, use: Callable[[int, Image.Image], T]) -> dict[int, T]:

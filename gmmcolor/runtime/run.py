@@ -95,9 +95,7 @@ class Run:
     def nothing_read(self) -> GmmcolorError:
         if self.skipped:
             return GmmcolorError(f"no input could be read ({len(self.skipped):,} skipped)")
-        return GmmcolorError(
-            "no images found in the inputs; for archives or tables in subfolders, name the files"
-        )
+        return GmmcolorError("no images found in the inputs; a table must be named itself")
 
     def output(self, folder: PathName | None, job: str, patterns: Iterable[str]) -> Output | None:
         """A job's folder, checked now and committed when the run ends well."""
@@ -126,6 +124,8 @@ class Run:
                 write_tables(output.path(f"{name}.{form}"), [table], form)
 
     def finish(self, result: R) -> R:
+        for path in self.finder.archives_passed:
+            self.note_file(path, "an archive beside loose images is read only if it is named")
         for text, paths in self._file_notes.items():
             distinct = list(dict.fromkeys(paths))
             more = len(distinct) - EXAMPLES_PER_NOTE

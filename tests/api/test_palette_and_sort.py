@@ -258,3 +258,10 @@ def test_a_later_companion_is_added_and_an_edited_one_replaces_nothing(samples, 
     assert sorted(contents()) == ["x.jpeg", "x.jpg", "x.mov", "x.xmp"]
     assert contents()["x.xmp"] == b"in/x.xmp"
     assert "never replaced" in rows.notes[0]
+
+
+def test_a_pastel_subject_is_no_shade_of_its_white_backdrop():
+    image = np.full((80, 60, 3), 255.0)
+    image[20:60, 12:48] = np.linspace(0.85, 1.1, 36)[:, None] * (196, 213, 230)
+    soft = Image.fromarray(image.round().astype(np.uint8)).resize((45, 60))
+    assert near(gmmcolor.palette(soft), [(255, 255, 255), (196, 213, 230)])

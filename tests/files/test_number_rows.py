@@ -52,3 +52,16 @@ def test_a_quote_that_is_never_closed_swallows_no_rows(ending):
     Path("t.csv").write_text(f'x,note\n1,a\n2,"b\n3,c\n4,d{ending}', newline="")
     with pytest.raises(gmmcolor.GmmcolorError, match="line 3: a quote is never closed"):
         gmmcolor.fit("t.csv")
+
+
+@pytest.mark.parametrize(
+    ("rows", "fault"),
+    [
+        ("1,5\n2,2_0\n4,7\n", "'2_0' is not a number; mend"),
+        ("1,ok\n2,12\n4,ok\n", "'ok' is not a number, though '12' in row 2 is"),
+    ],
+)
+def test_a_slip_is_named(rows, fault):
+    Path("t.csv").write_text("x,y\n" + rows)
+    with pytest.raises(gmmcolor.GmmcolorError, match=fault):
+        gmmcolor.fit("t.csv")

@@ -251,6 +251,9 @@ def test_a_folder_of_shards_or_of_parts_stands_for_them(samples):
         Path(f"shards/{name}_stats.json").write_text("{}")
         gmmcolor.features(f"shards/{name}.tar", output=f"parts/{name}.npz")
     named = gmmcolor.features(["shards/forests.tar", "shards/sunsets.tar"])
+    for folder in ("shards", "parts"):  # an earlier run's output is in the way of nothing
+        gmmcolor.fit(folder, 2, output=f"{folder}/out")
     assert gmmcolor.features("shards") == gmmcolor.features("parts") == named
     Path("shards/loose.jpg").write_bytes((samples / "forests" / "forest_01.jpg").read_bytes())
-    assert len(gmmcolor.features("shards")) == 1  # the archives may now be backups
+    rows = gmmcolor.features("shards")  # the archives may now be backups
+    assert len(rows) == 1 and "shards/forests.tar, shards/sunsets.tar" in rows.notes[0]

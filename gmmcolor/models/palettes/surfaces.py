@@ -3,7 +3,8 @@
 The colors are cut into many small patches. Patches are joined while they look like one surface
 under more or less light. What is then left of edges and specks goes to its neighbors.
 
-A group of colors is known by its moments: the weighted sums of 1, L, a, b and L².
+A group of colors is known by its moments: the weighted sums of 1, L, a, b, L², and of 1 for the
+colors that fill an area by themselves.
 """
 
 from itertools import combinations
@@ -31,6 +32,7 @@ PLAIN_SHARE, CONTRAST_SHARE, ACCENT_SHARE = 0.02, 0.005, 0.001
 STANDS_OUT, VIVID = 0.14, 0.22
 EDGE_SHARE, EDGE_DISTANCE = 0.15, 0.15  # a blend of two: of the lesser share, of their distance
 FLAT_SHARE = 0.6  # of a color's pixels have one value, if it was drawn and not blended
+FILL_SHARE = 0.1  # of the image has one value, if that is a studio's backdrop or a drawn fill
 
 
 def distinct_colors(table: Array) -> tuple[Floats, Floats]:
@@ -39,8 +41,9 @@ def distinct_colors(table: Array) -> tuple[Floats, Floats]:
     rgb, weights = unpack(table["key"]), table["weight"] / table["weight"].sum()
     columns = from_srgb(rgb, "oklab").T * EMPHASIS
     weighted = columns * weights
+    filling = weights * (weights >= FILL_SHARE)
     cells = grid_cells(columns, CELL)
-    cell_moments = sums_by(cells, [weights, *weighted, weighted[0] * columns[0]])
+    cell_moments = sums_by(cells, [weights, *weighted, weighted[0] * columns[0], filling])
     patches = _patches(cell_moments)
     surfaces, moments = _joined(sums_by(patches, cell_moments))
     labels = surfaces[patches][cells]
@@ -100,9 +103,10 @@ def _squared_differences(moments: Floats) -> Floats:
     lightness, tints = means[0], means[1:3]
     reach = SPREAD * np.sqrt(np.abs(means[3] - lightness * lightness))
     chromas, lit = np.hypot(*tints), lightness + BLACK_OFFSET
+    reach[means[4] > 0] = -np.inf  # a fill has no shades, so a pale shirt is not one of white's
     traits = np.array([lightness, chromas, chromas / lit])
     step, paling, relit = np.abs(traits[:, :, None] - traits[:, None])
-    gap = np.maximum(step - np.add.outer(reach, reach), 0)
+    gap = np.minimum(np.maximum(step - np.add.outer(reach, reach), 0), step)
     paling = np.minimum(paling, relit * np.add.outer(lit, lit) / 2)
     turn = 2 * (np.multiply.outer(chromas, chromas) - tints.T @ tints)
     tint = paling * paling + turn

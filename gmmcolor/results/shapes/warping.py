@@ -19,9 +19,6 @@ from gmmcolor.models.shapes.model import ShapeModel
 from gmmcolor.models.shapes.warping import Canvas
 from gmmcolor.results.shapes.specimens import Locator, Specimen, gray_pyramid
 
-# A person's marks score a little lower than a fit, which seeks the best score.
-MARKED_SHARE = 0.8
-
 
 @dataclass(eq=False)
 class Warping(Result):
@@ -61,7 +58,7 @@ class WarpImage:
         model, photo = self.locate.model, gray_pyramid(upright)
         shape = marked_shape(self.marks[path], path, *upright.size)
         score = model.placer.score(photo, shape)
-        doubt = "low score" if score < MARKED_SHARE * model.least_score else None
+        doubt = "low score" if score < model.least_score else None
         mirrored = model.placer.shapes.pose(shape).mirrored
         specimen = Specimen(path, shape, photo.height, mirrored, score, doubt)
         return specimen, model.placer.score(photo, upside_down(shape, photo.height))
