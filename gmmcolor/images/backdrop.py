@@ -5,16 +5,19 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from gmmcolor.arrays import Array, Bools, Bytes, slices
-from gmmcolor.color.counts import PIXEL
+from gmmcolor.arrays import Array, Bools, Bytes, Ints, slices
+from gmmcolor.color.counts import KEY_MASK, PIXEL
 from gmmcolor.color.parsing import parse_color
 from gmmcolor.errors import UsageError
-from gmmcolor.images.border import NEAR, RIM, border_of, learn_backdrop
-from gmmcolor.images.picture import STRIP_PIXELS, Picture, strip_rows
+from gmmcolor.images.border import NEAR, RIM, Backdrop, learn_backdrop
+from gmmcolor.images.flooding import keep_connected_to_edge
+from gmmcolor.images.picture import Picture
 
 FRINGE = 2  # pixels over which an edge may blend into the backdrop
 SMOOTHING = 2  # pixels
 RINGING = 36  # levels; neighbors that differ by more are not averaged
+REACH = 2 * RIM + FRINGE  # pixels; trimming looks no further from an outline
+BAND_ROWS, BAND_PIXELS = 192, 1 << 19  # at least
 AVERAGED_AT_ONCE = 4000
 FRAME_NOTE = (
     "--ignore border left a whole rectangle; if a frame or margin hides the backdrop, "
@@ -53,41 +56,43 @@ def _is_rectangle(rgba: Bytes, image: Image.Image) -> bool:
     return bool((rgba[top:bottom:step, left:right:step, 3] > 0).mean() > 0.98)
 
 
-def _clear(rgba: Bytes, backdrop: str) -> None:
-    height, width = rgba.shape[:2]
-    learned = learn_backdrop(rgba) if backdrop == "border" else None
-    if backdrop == "border" and learned is None:
-        return
-
-    def compare(rows: slice) -> tuple[Bytes, Bytes | int]:
-        """Each pixel's distance from the backdrop (none, if it is transparent), and its limit."""
-        color, near = learned.at(rows, width) if learned else (_levels(backdrop), NEAR)
-        return color_distance(rgba[rows], color) * (rgba[rows, :, 3] > 0), near
-
-    outside, distance = np.empty((height, width), bool), np.empty((height, width), np.uint8)
-    for rows in strip_rows(width, height):
-        distance[rows], near = compare(rows)
-        outside[rows] = distance[rows] <= near
-    if learned:
-        del distance  # the search needs its memory
-        _keep_connected_to_edge(outside)
-        distance = np.empty((height, width), np.uint8)
-        for rows in strip_rows(width, height):
-            distance[rows], _ = compare(rows)
-    reach = 2 * RIM + FRINGE
-    for rows in strip_rows(width, height, 2 * STRIP_PIXELS):
-        top = max(rows.start - reach, 0)
-        context = slice(top, rows.stop + reach)
-        if outside[context].all():
-            rgba[rows, :, 3] = 0
-        elif outside[context].any():
-            strip = rgba[context].copy()
-            _trim(strip, outside[context], distance[context])
-            rgba[rows] = strip[rows.start - top : rows.stop - top]
+def _clear(rgba: Bytes, name: str) -> None:
+    if name != "border":
+        color = np.frombuffer(bytes.fromhex(name[1:]), np.uint8)
+        backdrop = Backdrop.even(color, NEAR, *rgba.shape[:2])
+        _cut_out(rgba, backdrop.matches(rgba), backdrop)
+    elif learned := learn_backdrop(rgba):
+        outside = learned.matches(rgba)
+        keep_connected_to_edge(outside)
+        _cut_out(rgba, outside, learned)
 
 
-def _levels(color: str) -> Bytes:
-    return np.frombuffer(bytes.fromhex(color[1:]), np.uint8)
+def _cut_out(rgba: Bytes, outside: Bools, backdrop: Backdrop) -> None:
+    """Band by band. Only the columns near an outline need trimming, so they are set side by side."""
+    pixels = rgba.view(PIXEL)[..., 0]
+    above = pixels[:0].copy()  # the last rows of the band before, as they were
+    for rows in slices(len(pixels), max(BAND_ROWS, BAND_PIXELS // pixels.shape[1])):
+        context = np.arange(rows.start - len(above), min(rows.stop + REACH, len(pixels)))
+        around = outside[context[0] : context[-1] + 1]
+        columns = _near_outline(around)
+        parts = (
+            part.take(columns, axis=1) for part in (above, pixels[rows.start : context[-1] + 1])
+        )
+        strip, own = np.vstack(list(parts)), slice(len(above), len(above) + rows.stop - rows.start)
+        above = pixels[rows][-REACH:].copy()
+        np.bitwise_and(pixels[rows], KEY_MASK, out=pixels[rows], where=outside[rows])
+        if len(columns):
+            levels = strip.view(np.uint8).reshape(*strip.shape, 4)
+            distance = color_distance(levels, backdrop.colors_at(context, columns))
+            _trim(levels, around.take(columns, axis=1), distance * (strip > KEY_MASK))
+            pixels[rows, columns] = strip[own]
+
+
+def _near_outline(outside: Bools) -> Ints:
+    """The columns within reach of where the backdrop begins or ends."""
+    crossed = outside.any(axis=0) & ~outside.all(axis=0)
+    crossed[1:] |= outside[0, 1:] != outside[0, :-1]
+    return np.flatnonzero(_local_maximum(crossed[None], REACH))
 
 
 def color_distance(pixels: Bytes, color: Bytes) -> Bytes:
@@ -101,19 +106,6 @@ def color_distance(pixels: Bytes, color: Bytes) -> Bytes:
             distance, np.maximum(channel, levels) - np.minimum(channel, levels), out=distance
         )
     return distance
-
-
-def _keep_connected_to_edge(mask: Bools) -> None:
-    from scipy import ndimage
-
-    try:
-        regions, count = ndimage.label(mask, output=np.uint16)  # half the memory, as a rule
-    except RuntimeError:
-        regions, count = ndimage.label(mask)
-    touches = np.zeros(count + 1, bool)
-    touches[border_of(regions)] = True
-    for rows in strip_rows(*mask.shape[::-1]):
-        mask[rows] &= touches.take(regions[rows])
 
 
 def _trim(rgba: Bytes, outside: Bools, distance: Bytes) -> None:

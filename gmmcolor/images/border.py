@@ -9,11 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from gmmcolor.arrays import Array, Bools, Bytes, Floats
+from gmmcolor.arrays import Array, Bools, Bytes, Floats, Ints, slices
+from gmmcolor.color.counts import KEY_MASK, PIXEL, pack
+from gmmcolor.images.picture import COPIED_PIXELS, strip_rows
 
 NEAR = 24  # levels, in every channel; it covers JPEG's ringing on a plain backdrop
 WIDEST_NEAR = 64  # for a backdrop with a strong grain
 RIM = 8  # pixels that JPEG's ringing reaches from an edge
+EVEN_CELL = 32  # pixels
 
 # These trade shadows that are kept against pale specimens that are lost. They were tuned on the
 # 100 photos of coffee leaves, and on drawn wings.
@@ -41,16 +44,35 @@ class Backdrop:
     tolerances: Bytes  # (h, w): levels, in every channel
     cell: int  # pixels
 
-    def at(self, rows: slice, width: int) -> tuple[Bytes, Bytes]:
-        """The color and the tolerance at each pixel of these rows."""
-        first = rows.start // self.cell
-        cells = slice(first, (rows.stop - 1) // self.cell + 1)
-        down = np.arange(rows.start, rows.stop) // self.cell - first
-        colors, tolerances = (
-            grid[cells].repeat(self.cell, axis=1)[:, :width].take(down, axis=0)
-            for grid in (self.colors, self.tolerances)
-        )
-        return colors, tolerances
+    @classmethod
+    def even(cls, color: Bytes, tolerance: float, height: int, width: int) -> "Backdrop":
+        grid = height // EVEN_CELL + 1, width // EVEN_CELL + 1
+        return cls(np.tile(color, (*grid, 1)), np.full(grid, tolerance, np.uint8), EVEN_CELL)
+
+    def matches(self, rgba: Bytes) -> Bools:
+        """The pixels (H, W) that are within tolerance, or transparent."""
+        height, width = rgba.shape[:2]
+        colors, tolerances = self.colors.astype(np.int16), self.tolerances[..., None]
+        least, most = (colors - tolerances).clip(0), (colors + tolerances).clip(max=255)
+        least, span = _packed(least), _packed(most - least) | ~PIXEL.type(KEY_MASK)
+        result = np.empty((height, width), bool)
+        for row, rows in enumerate(slices(height, self.cell)):
+            low, room = (x[row].repeat(self.cell)[:width].view(np.uint8) for x in (least, span))
+            band, matched = rgba[rows].reshape(-1, 4 * width), result[rows]
+            for part in strip_rows(width, len(band), COPIED_PIXELS):
+                beyond = band[part] - low > room  # a level that is too low wraps around
+                matched[part] = (beyond.view(PIXEL) == 0) | (band[part].view(PIXEL) <= KEY_MASK)
+        return result
+
+    def colors_at(self, rows: Ints, columns: Ints) -> Bytes:
+        """(rows, columns, 3)"""
+        first = rows[0] // self.cell
+        near = self.colors[first : rows[-1] // self.cell + 1].take(columns // self.cell, axis=1)
+        return near.take(rows // self.cell - first, axis=0)
+
+
+def _packed(grid: Array) -> Ints:
+    return pack(grid.reshape(-1, 3).astype(np.uint8)).reshape(grid.shape[:2])
 
 
 def border_of(plane: Array) -> Array:
@@ -79,8 +101,7 @@ def learn_backdrop(rgba: Bytes) -> Backdrop | None:
     spread = _tolerance(border - color)
     sure = _reachable(grid, color.astype(np.float32), spread)
     if not sure.any():  # a thin frame, or a tiny image
-        even = np.broadcast_to(color.astype(np.uint8), (*sure.shape, 3))
-        return Backdrop(even, np.full(sure.shape, max(spread, NEAR), np.uint8), cell)
+        return Backdrop.even(color.astype(np.uint8), max(spread, NEAR), height, width)
 
     steps, nearest = ndimage.distance_transform_cdt(~sure, return_indices=True)
     colors = grid[:, nearest[0], nearest[1]]
@@ -121,9 +142,8 @@ def _reachable(grid: Floats, color: Floats, spread: float) -> Bools:
     shadows = _joined_to_border(even | shaded, plain) & ~sure
     things, _ = ndimage.label(~sure)
     shares = np.bincount(things.ravel(), shadows.ravel()) / np.bincount(things.ravel()).clip(1)
-    shares[border_of(things)] *= (
-        shares[border_of(things)] < 1
-    )  # only light, falling in from outside
+    at_border = border_of(things)
+    shares[at_border[shares[at_border] == 1]] = 0  # only shade, falling in from outside
     return sure | (shadows & (shares < MOST_SHADOW)[things])
 
 

@@ -5,25 +5,23 @@ from PIL import Image
 
 from gmmcolor.arrays import Bytes, Floats
 from gmmcolor.color.counts import KEY_MASK, OPAQUE, PIXEL
-from gmmcolor.images.picture import Picture, turn_upright
-from gmmcolor.images.preparing import packed_pixels
+from gmmcolor.images.picture import Picture
+from gmmcolor.images.preparing import as_stored, packed_pixels, upright_shape
 from gmmcolor.model import Model
 from gmmcolor.settings import NO_CLASS, UNKNOWN
 
 
 def label_pixels(model: Model, picture: Picture) -> Bytes:
     """Each pixel's cluster (H, W), upright. One that is mostly transparent has none."""
-    labels = np.empty(picture.size[::-1], np.uint8)
+    labels = np.empty(upright_shape(picture), np.uint8)
     for rows, rgba in picture.srgb_strips():
-        keys = rgba.view(PIXEL).ravel() & KEY_MASK
-        labels[rows] = model.label_colors(keys).reshape(rgba.shape[:2])
+        own = model.label_colors(rgba.view(PIXEL).ravel() & KEY_MASK).reshape(rgba.shape[:2])
         if picture.has_alpha:
-            labels[rows][rgba[..., 3] <= OPAQUE // 2] = NO_CLASS
-    if picture.orientation != 1:
-        labels = np.array(turn_upright(Image.fromarray(labels), picture.orientation))
+            own[rgba[..., 3] <= OPAQUE // 2] = NO_CLASS
+        as_stored(labels, picture.orientation)[rows] = own
     if model.surroundings:
-        in_place = model.surroundings.label(model.cues, packed_pixels(picture))
-        np.copyto(labels, in_place, where=labels < UNKNOWN)
+        for rows, in_place in model.surroundings.label(model.cues, packed_pixels(picture)):
+            np.copyto(labels[rows], in_place, "unsafe", labels[rows] < UNKNOWN)
     return labels
 
 

@@ -274,9 +274,11 @@ def test_surroundings_are_learned_where_they_help(save):
         gmmcolor.load("bad.json")
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (3, 70), (90, 41)])
+@pytest.mark.parametrize("shape", [(1, 1), (3, 70), (190, 41)])
 def test_labeling_agrees_with_the_features_that_training_sees(shape, monkeypatch):
     monkeypatch.setattr(surroundings, "STRIP_PIXELS", 500)
+    monkeypatch.setattr(surroundings, "BAND_ROWS", 64)
+    monkeypatch.setattr(surroundings, "BAND_PIXELS", 0)
     rng = np.random.default_rng(0)
     rgba = np.dstack([rng.integers(256, size=(*shape, 3)), np.full(shape, 255)]).astype(np.uint8)
     pixels = rgba.view("<u4")[..., 0]
@@ -286,7 +288,8 @@ def test_labeling_agrees_with_the_features_that_training_sees(shape, monkeypatch
     weights[0] = rng.normal(size=len(features))
     weights[0, 7] -= np.median(weights[0] @ features) + 1e-3  # the constant, so that both win
     model = surroundings.Surroundings(weights)
-    assert (model.label(table, pixels).ravel() == model.predict(features)).mean() > 0.97
+    labels = np.vstack([own for _, own in model.label(table, pixels)])
+    assert (labels.ravel() == model.predict(features)).mean() > 0.97
 
 
 def test_maps_count_only_the_images_that_show_a_position(model):

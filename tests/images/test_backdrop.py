@@ -7,8 +7,10 @@ from PIL import Image
 from scipy import ndimage
 
 import gmmcolor
+from gmmcolor.images import backdrop, flooding
 from gmmcolor.images.backdrop import _local_maximum, without_backdrops
 from gmmcolor.images.picture import Picture
+from gmmcolor.images.preparing import packed_pixels
 from tests.synthetic import flat, leaf
 
 WHITE, GREEN = (255, 255, 255), (40, 150, 60)
@@ -20,10 +22,10 @@ def mean(image, **options):
 
 
 @pytest.mark.parametrize(
-    ("backdrop", "ignore"), [(WHITE, "white"), (WHITE, "border"), ((20, 40, 160), "#1428a0")]
+    ("color", "ignore"), [(WHITE, "white"), (WHITE, "border"), ((20, 40, 160), "#1428a0")]
 )
-def test_a_lesion_is_a_tenth_of_the_leaf(save, backdrop, ignore):
-    path = save("leaf.jpg", leaf(backdrop, size=700), quality=80)
+def test_a_lesion_is_a_tenth_of_the_leaf(save, color, ignore):
+    path = save("leaf.jpg", leaf(color, size=700), quality=80)
     gmmcolor.fit(path, 2, features="pixels", ignore=ignore, output="out")
     assert gmmcolor.assign("out", path)[0]["share_1"] == pytest.approx(0.1, abs=0.01)
 
@@ -114,3 +116,32 @@ def test_border_keeps_the_specimen_and_not_its_shadow(color, shadow, vignette):
     pixels += np.random.default_rng(0).normal(0, 2, pixels.shape)
     cut = without_backdrops(Picture(Image.fromarray(pixels.astype(np.uint8))), ("border",))
     assert ((np.asarray(cut.stored)[..., 3] > 0) != specimen).sum() < 0.02 * specimen.sum()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (9, 1), (40, 50), (41, 13)])
+@pytest.mark.parametrize("share", [0, 0.4, 0.6, 0.8, 1])
+def test_flooding_by_bands_is_scipys(monkeypatch, shape, share):
+    monkeypatch.setattr(flooding, "BAND_ROWS", 4)
+    monkeypatch.setattr(flooding, "BAND_PIXELS", 0)
+    mask = (np.random.default_rng(0).random(shape) < share).repeat(2, axis=1)
+    expected = ~ndimage.binary_fill_holes(~mask)
+    flooding.keep_connected_to_edge(mask)
+    assert np.array_equal(mask, expected)
+
+
+@pytest.mark.parametrize("ignore", ["#ffffff", "border"])
+def test_trimming_near_outlines_by_bands_is_trimming_everything(save, monkeypatch, ignore):
+    picture = Picture(Image.open(save("leaf.jpg", leaf(WHITE, size=400), quality=70)))
+    with monkeypatch.context() as patch:
+        patch.setattr(backdrop, "_near_outline", lambda outside: np.arange(outside.shape[1]))
+        whole = without_backdrops(picture, (ignore,)).stored
+    monkeypatch.setattr(backdrop, "BAND_ROWS", 30)
+    monkeypatch.setattr(backdrop, "BAND_PIXELS", 0)
+    assert np.array_equal(without_backdrops(picture, (ignore,)).stored, whole)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_packed_pixels_are_upright(orientation):
+    rgba = np.random.default_rng(0).integers(256, size=(5, 7, 4), dtype=np.uint8)
+    picture = Picture(Image.fromarray(rgba), orientation=orientation)
+    assert np.array_equal(packed_pixels(picture), np.asarray(picture.upright()).view("<u4")[..., 0])

@@ -6,19 +6,25 @@ regression weighs its own cues, and their means over ever wider surroundings:
     score = W_0 [log p, cues, 1] + sum over levels l of W_l blur_l(cues)
 
 The sum is linear, so each level is weighed on its own small grid, and enlarged only then.
+The fine levels are worked out a band at a time, and the coarse ones from a sample of the pixels.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
 from PIL import Image
 
-from gmmcolor.arrays import Array, Bools, Bytes, Floats, Ints, slices
+from gmmcolor.arrays import Bools, Bytes, Floats, Ints, slices
 from gmmcolor.color.counts import PIXEL, unpack
 from gmmcolor.em.moments import best_rows
 
 LEVELS = 8  # with cells of 2 to 256 pixels
+FINE_LEVELS = 3
+STRIDE = 4  # between the pixels that the other levels see
+MARGIN = 32  # rows beyond a band that its fine levels see
+BAND_ROWS, BAND_PIXELS = 320, 1 << 20  # at least
 DOUBT = 1e-3  # added to a probability before its logarithm is taken
 SHADES = 64  # a channel; cues are tabulated for this many
 STRIP_PIXELS = 1 << 18
@@ -43,9 +49,10 @@ def features_at(table: Floats, pixels: Ints, places: Ints) -> Floats:
     """Features (F, N) at flat `places` among packed pixels (H, W)."""
     from scipy import ndimage
 
-    parts = [_own_features(table[:, _cells(pixels.ravel()[places])])]
+    parts = [_own_features(table[:, color_cells(pixels.ravel()[places])])]
     centers = np.array(np.divmod(places, pixels.shape[1])) + 0.5
-    for level, planes in enumerate(_pyramid(table, pixels), 1):
+    levels = chain(_fine_levels(table, pixels), _coarse_levels(table, pixels))
+    for level, planes in enumerate(levels, 1):
         at = centers / 2**level - 0.5
         parts += [ndimage.map_coordinates(plane, at, order=1, mode="nearest") for plane in planes]
     return np.vstack(parts)
@@ -84,41 +91,45 @@ class Surroundings:
     def predict(self, features: Floats) -> Ints:
         return best_rows(self.weights @ features)
 
-    def label(self, table: Floats, pixels: Ints) -> Bytes:
-        """The class (H, W) of each packed pixel (H, W)."""
+    def label(self, table: Floats, pixels: Ints) -> Iterator[tuple[slice, Ints]]:
+        """Some rows of packed pixels (H, W), and their classes."""
         height, width = pixels.shape
         own, *levels = np.split(
             self.weights.astype(np.float32), len(table) * np.arange(-LEVELS, 0), axis=1
         )
-        around = self._scores_around(levels, table, pixels)
-        by_color = own @ _own_features(table) if pixels.size > table.shape[1] else None
-        labels = np.empty(pixels.shape, np.uint8)
-        for rows in slices(height, max(STRIP_PIXELS // width, 1)):
-            cells = _cells(pixels[rows]).ravel()
-            if by_color is None:
-                scores = own @ _own_features(table.take(cells, axis=1))
-            else:
-                scores = by_color.take(cells, axis=1)
-            for own_scores, plane in zip(scores, around, strict=True):
-                own_scores += _enlarged(plane, 2, rows, width).ravel()
-            labels[rows] = best_rows(scores).reshape(-1, width)
-        return labels
-
-    @staticmethod
-    def _scores_around(levels: list[Floats], table: Floats, pixels: Ints) -> list[Image.Image]:
-        """What the surroundings add to each class's score, at half the image's size."""
-        weighed = (
-            np.tensordot(weights, planes, 1)
-            for weights, planes in zip(levels, _pyramid(table, pixels), strict=True)
-        )
-        total = next(weighed)
-        for level, scores in enumerate(weighed, 1):
-            for own, plane in zip(total, scores, strict=True):
-                own += _enlarged(Image.fromarray(plane), 2**level, slice(0, len(own)), own.shape[1])
-        return [Image.fromarray(plane) for plane in total]
+        by_color = own @ _own_features(table)
+        coarse = _weighed(levels[FINE_LEVELS:], _coarse_levels(table, pixels))
+        for band in slices(height, max(BAND_ROWS, BAND_PIXELS // width // MARGIN * MARGIN)):
+            top = max(band.start - MARGIN, 0)
+            near = pixels[top : band.stop + MARGIN]
+            fine = _weighed(levels[:FINE_LEVELS], _fine_levels(table, near))
+            _add_enlarged(fine, coarse, 2**FINE_LEVELS, top // 2)
+            for part in slices(band.stop - band.start, max(STRIP_PIXELS // width, 1)):
+                rows = slice(band.start + part.start, band.start + part.stop)
+                scores = by_color.take(color_cells(pixels[rows]), axis=1)
+                _add_enlarged(scores, fine, 2, rows.start - top)
+                yield rows, best_rows(scores.reshape(len(scores), -1)).reshape(-1, width)
 
 
-def _cells(pixels: Ints) -> Ints:
+def _weighed(weights: list[Floats], levels: Iterator[Floats]) -> Floats:
+    """What some levels add to each class's score, on the grid of the finest (K, h, w)."""
+    total, *wider = (np.tensordot(*pair, 1) for pair in zip(weights, levels, strict=True))
+    for level, scores in enumerate(wider, 1):
+        _add_enlarged(total, scores, 2**level, 0)
+    return total
+
+
+def _add_enlarged(total: Floats, planes: Floats, factor: int, top: int) -> None:
+    """`total` (K, h, w) begins at this row of the enlarged planes."""
+    _, height, width = total.shape
+    first = max(top // factor - 1, 0)
+    box = (0, top / factor - first, width / factor, (top + height) / factor - first)
+    for own, plane in zip(total, planes[:, first : (top + height) // factor + 2], strict=True):
+        own += Image.fromarray(plane).resize((width, height), Image.Resampling.BILINEAR, box)
+
+
+def color_cells(pixels: Ints) -> Ints:
+    """Each packed color's column in the table of cues."""
     return (pixels >> 2 & 0x3F) | (pixels >> 4 & 0xFC0) | (pixels >> 6 & 0x3F000)
 
 
@@ -126,12 +137,21 @@ def _own_features(cues: Floats) -> Floats:
     return np.vstack([np.log(cues[:-3] + np.float32(DOUBT)), cues, np.ones_like(cues[:1])])
 
 
+def _fine_levels(table: Floats, pixels: Ints) -> Iterator[Floats]:
+    return islice(_pyramid(table, pixels), FINE_LEVELS)
+
+
+def _coarse_levels(table: Floats, pixels: Ints) -> Iterator[Floats]:
+    """The sample's second level has cells of 16 pixels, so it follows the fine ones."""
+    return islice(_pyramid(table, pixels[::STRIDE, ::STRIDE]), 1, 1 + LEVELS - FINE_LEVELS)
+
+
 def _pyramid(table: Floats, pixels: Ints) -> Iterator[Floats]:
     """For each level, the mean cues (K + 3, h, w) of the visible pixels around each cell."""
     height, width = pixels.shape
     strips = []
     for rows in slices(height, 2 * max(STRIP_PIXELS // width // 2, 1)):
-        cues = table.take(_cells(pixels[rows]), axis=1)
+        cues = table.take(color_cells(pixels[rows]), axis=1)
         visible: Bools = pixels[rows] >= 1 << 31
         if not visible.all():
             cues *= visible
@@ -159,8 +179,3 @@ def _blurred(planes: Floats) -> Floats:
             view[1:] = pairs
             view[:-1] += pairs
     return planes
-
-
-def _enlarged(plane: Image.Image, factor: int, rows: slice, width: int) -> Array:
-    box = (0, rows.start / factor, width / factor, rows.stop / factor)
-    return np.asarray(plane.resize((width, rows.stop - rows.start), Image.Resampling.BILINEAR, box))
