@@ -1,7 +1,10 @@
-"""Keep users' text as text in tables and on terminals, in ways that can be undone."""
+"""Read users' text, and keep it as text in tables and on terminals, in ways that can be undone."""
 
 import re
 import unicodedata
+from collections.abc import Iterable
+
+from gmmcolor.errors import GmmcolorError
 
 _UNDECODED = re.compile(r"[\udc80-\udcff]|\\(?=x(?:5c|[89a-f][0-9a-f]))")
 _ESCAPED = re.compile(r"\\x(5c|[89a-f][0-9a-f])")
@@ -9,8 +12,24 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 
 
+def decoded(data: bytes, path: str) -> str:
+    import ftfy
+
+    try:
+        text, _ = ftfy.guess_bytes(data)
+    except UnicodeDecodeError:  # marked as UTF-16, and cut short
+        raise GmmcolorError(f"{path} is not whole text; save it again as CSV UTF-8") from None
+    if text.startswith("ï»¿"):  # the mark of UTF-8, read as Windows-1252
+        raise GmmcolorError(f"{path} mixes UTF-8 with another encoding; save it again as CSV UTF-8")
+    if "\0" in text:
+        raise GmmcolorError(f"{path} is not text; save it as CSV UTF-8")
+    return text.removeprefix("\N{BYTE ORDER MARK}")
+
+
 def escape_bytes(text: str) -> str:
     r"""Bytes that are not UTF-8 become `\xe9`; a backslash that would read as one, `\x5c`."""
+    if text.isascii() and "\\" not in text:  # as nearly always, and ten times as fast to tell
+        return text
     return _UNDECODED.sub(lambda match: f"\\x{ord(match[0]) & 0xFF:02x}", text)
 
 
@@ -31,6 +50,14 @@ def guard(text: str, is_path: bool = False) -> str:
 def unguard(text: str, is_path: bool = False) -> str:
     bare = text.removeprefix("./" if is_path else "'")
     return bare if _FORMULA.match(bare) else text
+
+
+def original_texts(cells: Iterable[str], is_path: bool = False) -> list[str]:
+    """A table's cells, stripped, with `guard` and `escape_bytes` undone."""
+    return [
+        unescape_bytes(unguard(text, is_path)) if "\\" in text or text[:1] in ".'" else text
+        for text in map(str.strip, cells)
+    ]
 
 
 def slug(text: str) -> str:

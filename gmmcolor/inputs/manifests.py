@@ -9,7 +9,8 @@ from gmmcolor.errors import GmmcolorError, UsageError
 from gmmcolor.files.path_list import are_mostly_images
 from gmmcolor.files.sheet import NumberCells, Sheet
 from gmmcolor.files.table_columns import color_columns, named_columns, numeric_columns
-from gmmcolor.files.table_reading import label_texts, path_texts
+from gmmcolor.files.table_reading import label_texts
+from gmmcolor.files.text import original_texts
 from gmmcolor.images.finding import FoundPath
 from gmmcolor.inputs.choices import FeatureOptions
 from gmmcolor.inputs.table_paths import located_paths
@@ -33,7 +34,7 @@ def path_column(sheet: Sheet) -> int | None:
     return min(listing, key=lambda index: _preference(sheet.header[index]), default=None)
 
 
-def is_manifest(sheet: Sheet, wanted: Wanted, options: TableOptions) -> bool:
+def stands_for_images(sheet: Sheet, wanted: Wanted, options: TableOptions) -> bool:
     """Whether to read the images that a table lists, and not its numbers."""
     paths = None if options.columns else path_column(sheet)
     if paths is None:
@@ -73,7 +74,7 @@ class Manifests:
                 f"{sheet.path}: using the images in column {sheet.header[index]}; "
                 f"not {', '.join(others)}"
             )
-        paths = located_paths(sheet, path_texts(sheet.columns[index]))
+        paths = located_paths(sheet, original_texts(sheet.columns[index], is_path=True))
         labels: Sequence[str | None] = [None] * len(paths)
         if self._label:
             labels = label_texts(sheet.columns[named_columns(sheet, [self._label], "--label")[0]])
@@ -90,7 +91,7 @@ class Manifests:
 
 
 def _image_columns(sheet: Sheet) -> list[int]:
-    return [index for index in range(len(sheet.header)) if _lists_images(sheet, index)]
+    return [index for index, cells in enumerate(sheet.columns) if _lists_images(cells)]
 
 
 def _preference(heading: str) -> tuple[bool, int]:
@@ -100,11 +101,10 @@ def _preference(heading: str) -> tuple[bool, int]:
     return bool(_MASK_NAME.search(name)), rank
 
 
-def _lists_images(sheet: Sheet, index: int) -> bool:
-    if isinstance(sheet.columns[index], NumberCells):
+def _lists_images(cells: Sequence[str]) -> bool:
+    if isinstance(cells, NumberCells):
         return False
-    cells = [cell for cell in islice(sheet.columns[index], SAMPLE_ROWS) if cell.strip()]
-    return are_mostly_images(cells)
+    return are_mostly_images([cell for cell in islice(cells, SAMPLE_ROWS) if cell.strip()])
 
 
 def _number_names(sheet: Sheet, paths: int, options: TableOptions) -> list[str]:

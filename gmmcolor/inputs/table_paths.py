@@ -10,13 +10,13 @@ from gmmcolor.images.archives import split_archive_path
 
 SAMPLE_PATHS = 200  # spread over the table; each costs two looks at the disk
 # Of the tables that we write, whose paths are as they were typed.
-_OWN_HEADER = re.compile(r"path,(?:r,g,b|(?:labels,)?cluster,name,.+|rank,color,name,share)")
+_OWN_HEADER = re.compile(r"path,(r,g,b(,label)?|(labels,)?cluster,name,.+|rank,color,name,share)")
 
 
 def located_paths(sheet: Sheet, names: list[str]) -> list[str]:
     """The names in a table as paths from the working folder. One folder serves them all."""
     folder = _starting_folder(sheet, names)
-    if folder is None:
+    if folder is None or (not folder and "\\" not in "".join(names)):
         return names
     return [_joined(folder, name) if name else name for name in names]
 
