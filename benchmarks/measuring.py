@@ -60,30 +60,29 @@ def train(leaves, photos, **options):
 
 
 def lesion_iou(label, photos):
-    both = either = 0
+    both = either = ours = theirs = 0
     for photo in photos:
         found, true = label(photo) == 2, truth(photo) == 2
         both, either = both + (found & true).sum(), either + (found | true).sum()
-    return f"{both / either:.3f}"
+        ours, theirs = ours + found.sum(), theirs + true.sum()
+    return f"{both / either:.3f} ({ours / theirs:.2f} times the area)"
 
 
 def specimens(folder):
-    def fitted(name, **options):
-        return gmmcolor.fit(folder / name, 2, features="pixels", **options)
+    def fitted(name, k=2, **options):
+        return gmmcolor.fit(folder / name, k, features="pixels", **options)
 
     leaf = fitted("sev_leaf.jpg", ignore="border")
     row("sev_leaf: lesion, no labels", f"{leaf.assignments[0]['share_1']:.1%}")
     for name, area in (("soybean_touch.jpg", None), ("flax_grains.jpg", "6cm2")):
-        model = fitted(name).model
+        model = fitted(name, "auto").model
         dark = model.names[1]
         options = {"objects": dark, "split": True, "reference": area and f"{dark}={area}"}
-        grains = gmmcolor.segment(model, folder / name, min_area=10, **options).objects
-        if area:  # the largest is the card
-            row(name, f"{len(grains) - 1} grains", f"{sum(grains['area_mm2'][1:]) / 100:.2f} cm²")
-        else:
-            row(name, f"{len(grains)} grains")
+        grains = gmmcolor.segment(model, folder / name, **options).objects
+        sizes = [f"{sum(grains['area_mm2']) / 100:.2f} cm²"] if area else []
+        row(name, f"{len(grains)} grains", *sizes)
     model = fitted("mult_leaves.jpg", ignore="border").model
-    options = {"objects": f"leaf={'+'.join(model.names)}", "min_area": 10}
+    options = {"objects": f"leaf={'+'.join(model.names)}"}
     leaflets = gmmcolor.segment(model, folder / "mult_leaves.jpg", **options).objects
     row("mult_leaves.jpg", f"{len(leaflets)} rows")
 
@@ -109,6 +108,7 @@ def trained(leaves):
     models = {
         "with surroundings": model,
         "color alone": replace(model, surroundings=None),
+        "five masks": train(leaves, files_in(leaves / "train" / "images")[2::10]),
         "swatches": gmmcolor.train(leaves / "swatches", features="pixels"),
     }
     for name, own in models.items():

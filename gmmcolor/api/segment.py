@@ -1,27 +1,22 @@
 import os
-from collections.abc import Iterable
-from itertools import chain
 
 from gmmcolor.errors import GmmcolorError
-from gmmcolor.files.staging import Output
-from gmmcolor.files.table import Table
 from gmmcolor.files.table_writing import table_format
 from gmmcolor.inputs.arguments import Arguments, InputArgument
 from gmmcolor.inputs.choices import ModelArgument, as_model
 from gmmcolor.inputs.units import parse_units
 from gmmcolor.parameters import described
-from gmmcolor.results.maps import ClassMaps
-from gmmcolor.results.objects import ObjectMeter, class_numbers, parse_groups
-from gmmcolor.results.segmentation import Segmentation, Segmenter
-from gmmcolor.runtime.pipeline import each_image, with_output_stems
+from gmmcolor.results.objects import SPECK, ObjectMeter, class_number, parse_groups
+from gmmcolor.results.segmentation import Segmentation, Segmenter, segment_images
+from gmmcolor.runtime.pipeline import with_output_stems
 from gmmcolor.runtime.run import Run, table_files
-from gmmcolor.runtime.task import ImageTask
 from gmmcolor.settings import (
     DEFAULT_MAX_PIXELS,
     Listener,
     Names,
     PathName,
     RunOptions,
+    listed,
     pick,
     require,
     require_whole,
@@ -34,7 +29,7 @@ def segment(
     inputs: InputArgument,
     *,
     smooth: bool = False,
-    min_area: int = 0,
+    min_area: int | None = None,
     exclude: Names = None,
     objects: Names = None,
     split: bool = False,
@@ -64,21 +59,28 @@ def segment(
             f"{name} is a per-image or table model ({model.recipe.kind} features) and cannot "
             "label pixels; fit or train one with --features pixels"
         )
-    require_whole("--min-area", min_area, 0)
+    require_whole("--min-area", 0 if min_area is None else min_area, 0)
     require(output is not None or not overlays, "overlays=True needs output=")
-    excluded = class_numbers(model, exclude, "--exclude")
+    excluded = sorted({class_number(model, own, "--exclude") for own in listed(exclude)})
     require(len(excluded) < len(model.names), "--exclude leaves no class to measure")
     groups, units = parse_groups(model, objects), parse_units(dpi, pixel_size, reference)
     require(groups or not split, "--split parts objects; name their class with --objects")
+    card = None
     if units.reference:
-        class_numbers(model, units.reference[0], "--reference")
-    recipe = model.recipe
-    if white_balance not in (None, recipe.white_balance):
-        recipe = model.balanced_by(str(white_balance)).recipe
-    meter = ObjectMeter(model, groups, split, min_area, bool(units))
-    writes = output is not None
-    work = Segmenter(
-        model, meter, units, smooth, min_area, excluded, overlays, writes, maps or not writes
+        card = class_number(model, units.reference[0], "--reference"), units.reference[1]
+    if white_balance not in (None, model.recipe.white_balance):
+        model = model.balanced_by(str(white_balance))
+    segmenter = Segmenter(
+        model,
+        ObjectMeter(model, groups, split, SPECK if min_area is None else min_area, bool(units)),
+        pixel_mm=units.pixel_mm or 0,
+        reference=card,
+        smooth=smooth,
+        min_area=min_area or 0,
+        excluded=excluded,
+        overlays=overlays,
+        makes_files=output is not None,
+        returns_labels=maps or output is None,
     )
     with Run(options) as run:
         given = Arguments(run, inputs)
@@ -89,34 +91,7 @@ def segment(
             patterns += ["maps/*.png", "maps.png"]
         folder = run.output(output, "segment", patterns)
         images = with_output_stems(given.images("segment"))
-        task = ImageTask(work, recipe, accepts_blank=True, is_portable=not work.returns_labels)
-        labels, areas, found, tally = [], [], [], ClassMaps(model.names)
-        for source, own in chain.from_iterable(each_image(run, images, task, "labeling")):
-            areas.append(own.areas)
-            found += own.objects
-            for note in own.notes:
-                run.note_file(source.name, note)
-            if maps and own.labels is not None:
-                tally.add(source.name, own.labels)
-            if folder:
-                _write(folder, own.files.items())
-            elif own.labels is not None:
-                labels.append(own.labels)
-        if not areas:
-            raise run.nothing_read()
-        result = Segmentation(
-            labels,
-            Table.concatenate(areas),
-            Table.concatenate(found) if groups else None,
-            tally.frequencies() if maps else None,
-        )
+        result = segment_images(run, images, segmenter, folder, maps)
         if folder:
-            if maps:
-                _write(folder, tally.files())
             run.write_tables(folder, form, areas=result.areas, objects=result.objects)
         return run.finish(result)
-
-
-def _write(folder: Output, files: Iterable[tuple[str, bytes]]) -> None:
-    for name, content in files:
-        folder.path(name).write_bytes(content)

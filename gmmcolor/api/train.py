@@ -6,8 +6,7 @@ from gmmcolor.files.table import Result, Table
 from gmmcolor.files.table_writing import table_format
 from gmmcolor.inputs.arguments import InputArgument
 from gmmcolor.inputs.choices import Backdrops, FeatureOptions
-from gmmcolor.inputs.examples import ColorExamples
-from gmmcolor.inputs.labeled import ClassArgument, gather_examples, masked_examples, masked_images
+from gmmcolor.inputs.labeled import ClassArgument
 from gmmcolor.inputs.reading import Inputs
 from gmmcolor.model import Model
 from gmmcolor.parameters import described
@@ -18,7 +17,6 @@ from gmmcolor.settings import (
     DEFAULT_MAX_PIXELS,
     DEFAULT_PRIOR,
     PRIORS,
-    ClusterCounts,
     Listener,
     ModelOptions,
     Names,
@@ -27,15 +25,9 @@ from gmmcolor.settings import (
     TableOptions,
     cluster_counts,
     pick,
-    require,
     require_choice,
 )
-from gmmcolor.training.classifier import Trainer, check_classes
-from gmmcolor.training.held_out import check_on_held_out
-from gmmcolor.training.notes import note_fit
-
-AUTO_COMPONENTS = range(1, 13)  # for each class
-WHOLE_MASK = 0.9  # masks that label this share of the pixels show how common each class is
+from gmmcolor.training.supervised import learn_classifier, read_labeled
 
 
 @dataclass(eq=False)
@@ -97,8 +89,6 @@ def train(
     """
     arguments = dict(locals())
     counts, form = cluster_counts(k), table_format(format)
-    if counts.is_auto:
-        counts = ClusterCounts(AUTO_COMPONENTS, is_auto=True)
     require_choice("--priors", priors or "data", PRIORS)
     wanted = pick(FeatureOptions, arguments | {"white_balance": None})
     if masks is not None and features is None:
@@ -107,38 +97,18 @@ def train(
         given = Inputs(run, inputs, wanted, pick(TableOptions, arguments))
         options, counts = given.kind.settle(pick(ModelOptions, arguments), counts)
         folder = run.output(output, "train", ["model.json", *table_files(form)])
-
-        # A whole photo is balanced as it is read. Swatches show no card, so they stay as they are.
-        if white_balance and not given.kind.per_pixel:
-            require(not given.arguments.stored, "--white-balance needs images")
-        if white_balance and (white_balance == "border" if masks else not given.kind.per_pixel):
-            recipe = replace(given.kind.recipe, white_balance=white_balance)
-            given.kind = replace(given.kind, recipe=recipe)
-        masked = masked_images(run, given, masks, classes)
-        if masked and white_balance and white_balance != "border":
-            masked = masked.balanced_by(white_balance)
-        labeled = masked_examples(run, masked) if masked else gather_examples(run, given)
-        examples = labeled.examples
-        check_classes(examples, counts, masks)
-        if priors is None:
-            are_samples = masks is None or labeled.coverage < WHOLE_MASK
-            priors = "equal" if isinstance(examples, ColorExamples) and are_samples else "data"
-        trainer = Trainer(examples, given.kind, options, priors == "equal", run.context)
-        trainer = trainer.prepared(run, may_raise_floor=min_sd is None)
-        model = trainer.train(dict.fromkeys(examples.images, counts))
-        note_fit(run, model, options)
-        run.note("priors are equal" if priors == "equal" else "priors come from the data")
-
-        trainer = replace(trainer, examples=examples.thinned())
-        model, accuracy = check_on_held_out(run, trainer, model, labeled)
-        if model.kind.per_pixel:
-            model = trainer.with_bound(model, shares_blends=masks is None)
+        labeled = read_labeled(run, given, masks, classes, white_balance or "")
+        model, accuracy = learn_classifier(
+            run, labeled, given.kind, options, counts, priors=priors, may_raise_floor=min_sd is None
+        )
         if white_balance and not model.recipe.white_balance:
             model = model.balanced_by(white_balance)
+        if features is None and model.kind.reads_images and not model.kind.per_pixel:
+            run.note("this model labels whole images; one for segment needs --features pixels")
         if folder:
             folder.path("model.json").write_bytes(model.to_json())
             run.write_tables(folder, form)
         summary = cluster_table(model)
-        summary.columns["count"] = [round(examples.size(name)) for name in model.names]
+        summary.columns["count"] = [round(labeled.examples.size(name)) for name in model.names]
         summary.columns["components"] = np.bincount(model.owners)
         return run.finish(TrainResult(model, summary, accuracy))

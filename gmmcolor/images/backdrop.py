@@ -68,7 +68,7 @@ def _clear(rgba: Bytes, name: str) -> None:
 
 
 def _cut_out(rgba: Bytes, outside: Bools, backdrop: Backdrop) -> None:
-    """Band by band. Only the columns near an outline need trimming, so they are set side by side."""
+    """Band by band. Only the columns near an outline are trimmed, set side by side."""
     pixels = rgba.view(PIXEL)[..., 0]
     above = pixels[:0].copy()  # the last rows of the band before, as they were
     for rows in slices(len(pixels), max(BAND_ROWS, BAND_PIXELS // pixels.shape[1])):
@@ -90,7 +90,7 @@ def _cut_out(rgba: Bytes, outside: Bools, backdrop: Backdrop) -> None:
 
 def _near_outline(outside: Bools) -> Ints:
     """The columns within reach of where the backdrop begins or ends."""
-    crossed = outside.any(axis=0) & ~outside.all(axis=0)
+    crossed = outside.max(axis=0) != outside.min(axis=0)
     crossed[1:] |= outside[0, 1:] != outside[0, :-1]
     return np.flatnonzero(_local_maximum(crossed[None], REACH))
 

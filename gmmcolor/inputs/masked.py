@@ -12,6 +12,7 @@ from gmmcolor.arrays import Array, Bytes
 from gmmcolor.color.counts import count_pixels, unpack
 from gmmcolor.errors import GmmcolorError, UnreadableImage
 from gmmcolor.images.masks import MaskClasses
+from gmmcolor.images.paints import painted_colors
 from gmmcolor.images.picture import Picture
 from gmmcolor.images.preparing import packed_pixels, prepared
 from gmmcolor.images.source import Source
@@ -89,8 +90,16 @@ class MaskedImages:
             raise run.nothing_read()
         if not labeled:
             raise GmmcolorError(
-                f"the masks in {self.folder} hold none of the classes' values; see --class"
+                f"the masks in {self.folder} hold none of the classes' values; {self.advice()}"
             )
+
+    def advice(self) -> str:
+        """How to name the colors that the first few masks are painted in."""
+        paths = [source.mask for source in self.sources[:10] if isinstance(source.mask, str)]
+        colors = painted_colors(paths, self.reader.max_pixels)
+        if len(colors) < 2:
+            return "see --class"
+        return "name their colors: " + " ".join(f"--class NAME={color}" for color in colors)
 
 
 def _with_labels(

@@ -18,11 +18,11 @@ PARAMETERS = {
     ),
     "label": Parameter("The column of a table that holds the classes.", metavar="COLUMN"),
     "priors": Parameter(
-        "The classes' priors.", PRIORS, "equal for swatches and scribbles, else data"
+        "The classes' priors.", PRIORS, "each image's for swatches, equal for scribbles, else data"
     ),
     "evaluate.format": Parameter("For programs.", TABLE_FORMATS, "text"),
     "objects": Parameter(
-        "List this class's objects; or, as in leaf=healthy+lesion, those that several make up.",
+        "List the objects of this class or number; or of several, as in leaf=healthy+lesion.",
         metavar="NAME",
         repeats=True,
     ),
@@ -44,6 +44,11 @@ PARAMETERS = {
     "maps": Parameter("For images of one size: map how often each position has each class.", bool),
     "exclude": Parameter("Leave a class out of fractions.", metavar="NAME", repeats=True),
     "smooth": Parameter("Clean the labels, following the image's edges.", bool),
-    "min_area": Parameter("Drop specks of fewer pixels.", int, metavar="PIXELS"),
+    "min_area": Parameter(
+        "Give regions of fewer pixels to the class around them; 0 lists every speck as an object.",
+        int,
+        "areas keep all, and objects have 9 or more",
+        metavar="PIXELS",
+    ),
     "overlays": Parameter("Also draw the labels over each image.", bool),
 }

@@ -8,6 +8,7 @@ from gmmcolor.color.counts import KEY_MASK, OPAQUE, PIXEL
 from gmmcolor.images.picture import Picture
 from gmmcolor.images.preparing import as_stored, packed_pixels, upright_shape
 from gmmcolor.model import Model
+from gmmcolor.models.segmentation.priors import reconsidered
 from gmmcolor.settings import NO_CLASS, UNKNOWN
 
 
@@ -19,10 +20,16 @@ def label_pixels(model: Model, picture: Picture) -> Bytes:
         if picture.has_alpha:
             own[rgba[..., 3] <= OPAQUE // 2] = NO_CLASS
         as_stored(labels, picture.orientation)[rows] = own
-    if model.surroundings:
-        for rows, in_place in model.surroundings.label(model.cues, packed_pixels(picture)):
-            np.copyto(labels[rows], in_place, "unsafe", labels[rows] < UNKNOWN)
+    if looks_at_whole_images(model):
+        relabel = model.surroundings.label if model.surroundings else reconsidered
+        for rows, better in relabel(model.cues, packed_pixels(picture)):
+            np.copyto(labels[rows], better, where=(labels[rows] < UNKNOWN) & (better != NO_CLASS))
     return labels
+
+
+def looks_at_whole_images(model: Model) -> bool:
+    """Whether a pixel's class depends on more than its own color."""
+    return bool(model.surroundings or (model.bound and model.bound.adapts_priors))
 
 
 def count_labels(labels: Bytes) -> list[int]:
@@ -31,7 +38,7 @@ def count_labels(labels: Bytes) -> list[int]:
 
 def picture_shares(model: Model, picture: Picture) -> Floats:
     """Each cluster's share (K,) of the pixels that have one."""
-    if not model.surroundings:
+    if not looks_at_whole_images(model):
         return model.color_shares(picture.count_colors())
     counts = np.array(count_labels(label_pixels(model, picture))[: len(model.names)])
     return counts / max(counts.sum(), 1)

@@ -10,6 +10,8 @@ from gmmcolor.files.table import Column, Table
 from gmmcolor.model import Model
 from gmmcolor.settings import Names, listed, require
 
+SPECK = 9  # pixels. Of smaller regions on real leaves, four in five were noise
+
 
 @dataclass(frozen=True)
 class Group:
@@ -22,22 +24,25 @@ class Group:
         return np.logical_or.reduce([labels == label for label in self.classes])
 
 
-def class_numbers(model: Model, names: Names, option: str) -> list[int]:
-    for name in listed(names):
-        known = ", ".join(model.names)
-        require(name in model.names, f"{option}: the model has no class {name!r}, only {known}")
-    return [model.names.index(name) for name in dict.fromkeys(listed(names))]
+def class_number(model: Model, name: str, option: str) -> int:
+    """By its name, or else by its number."""
+    numbers = {str(number): number for number in range(len(model.names))}
+    numbers |= {own: number for number, own in enumerate(model.names)}
+    known = ", ".join(model.names)
+    require(name in numbers, f"{option}: the model has no class {name!r}, only {known}")
+    return numbers[name]
 
 
 def parse_groups(model: Model, objects: Names) -> list[Group]:
-    """From `ball`, `leaf=healthy+lesion` or `healthy+lesion`."""
+    """From `ball`, `1`, `leaf=healthy+lesion` or `healthy+lesion`."""
     groups = []
     for text in dict.fromkeys(listed(objects)):
-        name, parts = text, [text]
+        title, parts = "", [text]
         if text not in model.names:
             title, _, members = text.rpartition("=")
-            name, parts = title.strip() or text, [part.strip() for part in members.split("+")]
-        groups.append(Group(name, tuple(class_numbers(model, parts, "--objects"))))
+            parts = [part.strip() for part in members.split("+")]
+        classes = tuple(dict.fromkeys(class_number(model, part, "--objects") for part in parts))
+        groups.append(Group(title.strip() or "+".join(model.names[n] for n in classes), classes))
     require(len({group.name for group in groups}) == len(groups), "--objects repeats a name")
     return groups
 
@@ -47,19 +52,17 @@ class ObjectMeter:
     model: Model
     groups: list[Group]
     split: bool
-    min_area: int
+    min_area: int  # of an object that is listed
     has_units: bool
 
-    def tables(self, path: str, pixels: Ints, labels: Bytes, pixel_mm: float) -> list[Table]:
-        """One for each group, from packed pixels (H, W). `pixel_mm` is 0 if it is not known."""
-        return [self._table(path, group, pixels, labels, pixel_mm) for group in self.groups]
-
-    def _table(self, path: str, group: Group, pixels: Ints, labels: Bytes, mm: float) -> Table:
-        from gmmcolor.models.segmentation.objects import find_objects, shapes
+    def table(self, path: str, group: Group, pixels: Ints, labels: Bytes, mm: float) -> Table:
+        """From packed pixels (H, W). `mm` is a pixel's width, or 0 if that is not known."""
+        from gmmcolor.models.segmentation.objects import drop_small_objects, find_objects, shapes
         from gmmcolor.models.segmentation.regions import measure
 
-        mask, (height, width) = group.mask(labels), labels.shape
-        objects, positions = find_objects(mask, self.split), np.flatnonzero(mask)
+        height, width = labels.shape
+        objects = find_objects(group.mask(labels), self.split)
+        positions = drop_small_objects(objects, self.min_area)
         regions, keys = objects.ravel()[positions] - 1, pixels.ravel()[positions] & KEY_MASK
         own = measure(positions, regions, width, self._probabilities(group, keys))
         area, left, top = own["area"], own["left"], own["top"]
@@ -86,7 +89,6 @@ class ObjectMeter:
             own[f"share_{self.model.names[label]}"] = mean(classes == label)
 
         order = np.argsort(-area, kind="stable")
-        order = order[area[order] >= self.min_area] if self.split else order
         heading: dict[str, Column] = {
             "path": [path] * len(order),
             "name": [group.name] * len(order),

@@ -6,24 +6,27 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gmmcolor.arrays import Floats, Ints
 from gmmcolor.color.spaces import to_srgb
 from gmmcolor.em.points import Observations
 from gmmcolor.errors import GmmcolorError
 from gmmcolor.inputs.examples import ALL_FOLDS, ColorExamples, Examples, RowExamples
+from gmmcolor.inputs.labeled import Labeled
 from gmmcolor.kinds.base import Kind
 from gmmcolor.model import Model
 from gmmcolor.models.assumptions import Assumptions, Goal
 from gmmcolor.models.context import Context
 from gmmcolor.models.density import FitSummary
+from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.scale import Scale
-from gmmcolor.models.segmentation.strangers import Bound, class_radius
+from gmmcolor.models.segmentation.shading import with_shades
+from gmmcolor.models.segmentation.strangers import class_radius
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import (
     MAX_COMPONENTS,
     MAX_K,
     ClusterCounts,
     ModelOptions,
-    PathName,
     cluster_counts,
     require,
 )
@@ -36,11 +39,13 @@ BOUND_SKETCH = 4000  # colors of each class
 ENOUGH_HELD_OUT = 200  # images; fewer than this, and every fold takes a turn
 
 
-def check_classes(examples: Examples, counts: ClusterCounts, masks: PathName | None) -> None:
-    names = list(examples.images)
+def check_classes(labeled: Labeled, counts: ClusterCounts) -> None:
+    names, masked = list(labeled.examples.images), labeled.masked
     for name in names:
-        if not examples.images[name]:
-            raise GmmcolorError(f"class {name} has no pixels in the masks in {masks}; see --class")
+        if masked and not labeled.examples.images[name]:
+            raise GmmcolorError(
+                f"class {name} has no pixels in the masks in {masked.folder}; {masked.advice()}"
+            )
     if len(names) == 1:
         raise GmmcolorError(
             f"every input is of the single class {names[0]}; train needs two or more"
@@ -57,6 +62,7 @@ class Trainer:
     kind: Kind
     options: ModelOptions
     equal_priors: bool
+    adds_shades: bool
     context: Context
 
     def prepared(self, run: Run, may_raise_floor: bool) -> "Trainer":
@@ -87,10 +93,13 @@ class Trainer:
         sizes = np.array([summary.n for summary in summaries], np.float64)
         priors = np.ones(len(parts)) if self.equal_priors else sizes
         mixture = type(parts[0]).join(parts, list(priors / priors.sum()))
-        classes = np.repeat(np.arange(len(parts)), [len(part.weights) for part in parts])
+        classes: Ints = np.repeat(np.arange(len(parts)), [len(part.weights) for part in parts])
         if isinstance(self.examples, RowExamples) and folds == ALL_FOLDS:
             kind = kind.with_members(mixture, self.examples.features, None)
         _, colors = kind.describe(mixture, classes)
+        if self.adds_shades:
+            assert isinstance(mixture, Mixture)
+            mixture, classes = with_shades(mixture, classes, kind.recipe.space)
         isolation = None
         if kind.finds_isolated and folds == ALL_FOLDS:
             isolation = learn_isolation(kind, _together(data), self.options)
@@ -104,7 +113,7 @@ class Trainer:
         least = 2 if isinstance(examples, ColorExamples) else len(ALL_FOLDS)
         if min(examples.images.values()) < least:
             return {}
-        components = np.bincount(model.owners)
+        components = np.bincount(model.owners) - self.adds_shades
         counts = {name: cluster_counts(k) for name, k in zip(model.names, components, strict=True)}
         quick = replace(self, options=replace(self.options, starts=self.options.starts or 2))
         one_will_do = min(examples.images.values()) >= ENOUGH_HELD_OUT and not every_fold
@@ -117,15 +126,17 @@ class Trainer:
                 models[fold] = quick.train(counts, rest)
         return models
 
-    def accuracy(self, held_out: dict[int, Model]) -> float:
-        confusion = sum(
-            np.array([self.examples.predictions(model, name, [fold]) for name in model.names])
-            for fold, model in held_out.items()
-        )
-        return float(np.trace(confusion) / np.sum(confusion))
+    def confusion(self, models: dict[int, Model]) -> Floats:
+        """Each fold's examples, as its model labels them."""
+        names = list(self.examples.images)
+        each = [
+            [self.examples.predictions(model, name, [fold]) for name in names]
+            for fold, model in models.items()
+        ]
+        return np.sum(each, axis=0)
 
-    def with_bound(self, model: Model, shares_blends: bool) -> Model:
-        """For a pixel classifier: the bound beyond which a color is unknown."""
+    def radii(self, model: Model) -> tuple[float, ...]:
+        """For a pixel classifier: how far from each class a color is unknown."""
         space, radii = self.kind.recipe.space, []
         centers = 255 * to_srgb(model.mixture.means, space)
         for label, name in enumerate(model.names):
@@ -134,7 +145,7 @@ class Trainer:
                 points = points.sketch(BOUND_SKETCH)
             colors = 255 * to_srgb(points.columns.T, space)
             radii.append(class_radius(colors, points.weights, centers[model.owners == label]))
-        return replace(model, bound=Bound(tuple(radii), shares_blends))
+        return tuple(radii)
 
     def _assumptions(self, data: dict[str, Observations]) -> dict[str, Assumptions]:
         """For each class. One of a few examples borrows its floor and its prior from the rest."""

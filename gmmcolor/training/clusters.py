@@ -11,12 +11,13 @@ from gmmcolor.errors import GmmcolorError
 from gmmcolor.inputs.dataset import Dataset
 from gmmcolor.kinds.base import Kind
 from gmmcolor.model import Model
-from gmmcolor.models.density import Density, Fitted, Fitter
+from gmmcolor.models.density import Candidate, Density, FitSummary, Fitted, Fitter
 from gmmcolor.models.gaussian.mixture import Mixture
 from gmmcolor.models.isolation import Isolation
 from gmmcolor.models.layout.geometry import MOVES
 from gmmcolor.models.layout.mixture import LayoutMixture
 from gmmcolor.models.segmentation.boundaries import fair_boundaries
+from gmmcolor.models.segmentation.rims import whole_things
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import ClusterCounts, ModelOptions, changed_options, require
 from gmmcolor.training.notes import note_choice, note_fit, note_wild_rows
@@ -33,12 +34,18 @@ def find_clusters(
     data = dataset.observations(kind, weights)
     fitter = kind.fitter(data, options, kind.assumptions, run.context)
     mixture, summary = fitter.fit(counts)
+    found = len(mixture.weights)
+    if dataset.pooled and counts.is_auto:
+        mixture, summary = _without_rims(fitter, mixture, summary)
     kind = kind.with_members(mixture, dataset.features, weights)
     isolation = learn_isolation(kind, data, options)
     model = Model(kind, mixture, *kind.describe(mixture), summary, isolation=isolation)
     model = _with_fair_boundaries(model, dataset, data, options)
     note_fit(run, model, options)
-    note_choice(run, model, counts, fitter.distinct)
+    if len(model.names) < found:
+        run.note(f"chose K = {len(model.names)}; more would only set apart rims, or uneven light")
+    else:
+        note_choice(run, model, counts, fitter.distinct)
     note_wild_rows(run, model, dataset.count if weights is None else weights.sum())
     if advice := kind.advice(mixture):
         run.note(advice)
@@ -88,6 +95,23 @@ def inherit(start: Model, options: ModelOptions, counts: ClusterCounts) -> Model
 
 def learn_isolation(kind: Kind, data: Observations, options: ModelOptions) -> Isolation | None:
     return Isolation.of(data.points, kind.resolution(options)) if kind.finds_isolated else None
+
+
+def _without_rims(fitter: Fitter, mixture: Density, summary: FitSummary) -> Fitted:
+    assert isinstance(mixture, Mixture)
+    start = whole_things(mixture)
+    k = len(start.weights)
+    if k == len(mixture.weights):
+        return mixture, summary
+    mixture, own = fitter.refit(start)
+    mixture = mixture.select(np.argsort(-mixture.weights, kind="stable"))
+    selection = [replace(tried, chosen=False) for tried in summary.selection if tried.k != k]
+    criterion = next((tried.criterion for tried in summary.selection if tried.k == k), own.bic)
+    selection.append(
+        Candidate(k, own.mean_log_likelihood, own.bic, True, own.covariance, criterion)
+    )
+    own = replace(own, selection=tuple(sorted(selection, key=lambda tried: tried.k)))
+    return _without_rims(fitter, mixture, own)  # another cluster may have taken over the rims
 
 
 def _with_fair_boundaries(

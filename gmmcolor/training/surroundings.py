@@ -38,7 +38,7 @@ class Sample:
 @dataclass(frozen=True)
 class Trial:
     helps: bool
-    accuracy: float  # with them, on held-out images
+    confusion: Floats  # with them, on held-out images
     improved: int  # of those images
     images: int
 
@@ -48,7 +48,7 @@ def try_surroundings(
 ) -> Trial:
     """`held_out` has a model for each fold that has not seen it, so cues are as on new images."""
     folds = {fold: _samples(run, masked, fold, model) for fold, model in held_out.items()}
-    before, after, right, total = [], [], 0.0, 0.0
+    gains, confusions = [], []
     count = len(next(iter(held_out.values())).names)
     for fold, samples in folds.items():
         rest = [sample for other, own in folds.items() if other != fold for sample in own]
@@ -56,13 +56,11 @@ def try_surroundings(
         for sample in samples:
             by_color = sample.confusion(sample.features[:count].argmax(axis=0), count)
             in_place = sample.confusion(surroundings.predict(sample.features), count)
-            before.append(mean_iou(by_color))
-            after.append(mean_iou(in_place))
-            right, total = right + np.trace(in_place), total + in_place.sum()
-    gains = np.subtract(after, before)
+            gains.append(mean_iou(in_place) - mean_iou(by_color))
+            confusions.append(in_place)
     # The typical image decides. Pooled, one odd image would outvote all the others.
     helps = bool(np.median(gains) > LEAST_GAIN)
-    return Trial(helps, float(right / total), int(np.count_nonzero(gains > 0)), len(gains))
+    return Trial(helps, np.sum(confusions, axis=0), sum(gain > 0 for gain in gains), len(gains))
 
 
 def learn_surroundings(run: Run, masked: MaskedImages, model: Model, equal_priors: bool) -> Model:

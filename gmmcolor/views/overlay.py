@@ -1,50 +1,71 @@
 """A picture with its labels drawn over it, to check by eye."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from gmmcolor.arrays import Bytes, Floats, Ints
+from gmmcolor.arrays import Bools, Bytes, Floats, Ints, squared_distances
 from gmmcolor.color.names import marker_colors
+from gmmcolor.color.spaces import from_hex, from_srgb
 from gmmcolor.files.text import printable
 from gmmcolor.images.writing import UNKNOWN_COLOR, label_image
 from gmmcolor.settings import NO_CLASS, UNKNOWN
 
 VIVID = ("#00c8ff", "#ff00c8", "#ffe600", "#00e65a", "#ff6a00", "#7a3cff")  # rare in photos
-TINT = 85  # of 255
+REFERENCE_COLOR = "#00ffd0"
+TINT, UNKNOWN_TINT, NO_CLASS_TINT = 28, 170, 200  # of 255
 LEGEND_FROM_WIDTH = 120
 LEAST_TEXT = 9  # pixels
 MOST_NUMBERS = 2000  # more would only bury the picture
 
 
-def overlay(
-    photo: Image.Image, labels: Bytes, names: Sequence[str], excluded: Sequence[int]
-) -> Image.Image:
-    """Each class is tinted and outlined. Excluded ones are left bare, and no class is grayed."""
-    colors = [*VIVID, *marker_colors(len(names))][: len(names)]
+@dataclass(frozen=True)
+class Legend:
+    names: Sequence[str]
+    colors: Sequence[str]  # the classes' own
+    weights: Floats
+    excluded: Sequence[int]
+
+    def paints(self) -> list[str]:
+        """For each class, a hue unlike its own and the others'. The rarest picks first."""
+        count = len(self.names)
+        free = [*VIVID, *marker_colors(count)][: max(count, len(VIVID))]
+        own = _oklab(self.colors)
+        paints = {}
+        for label in sorted(range(count), key=lambda n: (n in self.excluded, self.weights[n])):
+            distances = squared_distances(_oklab(free)[:, 1:], own[:, 1:])
+            paints[label] = free.pop((distances[:, label] + distances.min(axis=1)).argmax())
+        return [paints[label] for label in range(count)]
+
+
+def overlay(photo: Image.Image, labels: Bytes, legend: Legend, card: Bools | None) -> Image.Image:
+    """Each class is outlined, and barely tinted. Excluded ones are bare, and no class is grayed."""
+    paints = legend.paints()
+    entries = [
+        entry
+        for n, entry in enumerate(zip(legend.names, paints, strict=True))
+        if n not in legend.excluded
+    ]
+    if card is not None:
+        labels = np.where(card, len(paints), labels)
+        paints.append(REFERENCE_COLOR)
+        entries.append(("reference", REFERENCE_COLOR))
+    if (labels == UNKNOWN).any():
+        entries.append(("unknown", UNKNOWN_COLOR))
     strength = np.full(256, TINT, np.uint8)
-    strength[list(excluded)] = 0
-    strength[UNKNOWN] = 2 * TINT
+    strength[list(legend.excluded)] = 0
+    strength[UNKNOWN] = UNKNOWN_TINT
     alpha = strength[labels]
-    line = max(round(min(labels.shape) / 600), 1)
-    border = np.zeros(labels.shape, bool)
-    for marks, plane in ((border, labels), (border.T, labels.T)):
-        differs = plane[line:] != plane[:-line]
-        marks[line:] |= differs
-        marks[:-line] |= differs
-    alpha[border & (alpha > 0)] = 255
-    alpha[labels == NO_CLASS] = 200
-    paint = label_image(labels, colors)
+    alpha[_outlines(labels) & (alpha > 0)] = 255
+    alpha[labels == NO_CLASS] = NO_CLASS_TINT
+    paint = label_image(labels, paints[:UNKNOWN])
     del paint.info["transparency"]
     result = Image.composite(paint.convert("RGB"), photo.convert("RGB"), Image.fromarray(alpha))
     result.info.clear()
     if result.width >= LEGEND_FROM_WIDTH:
-        shown = [index for index in range(len(names)) if index not in excluded]
-        entries = [(names[index], colors[index]) for index in shown]
-        if (labels == UNKNOWN).any():
-            entries.append(("unknown", UNKNOWN_COLOR))
         _draw_legend(result, entries)
     return result
 
@@ -59,6 +80,20 @@ def number_objects(image: Image.Image, xs: Floats, ys: Floats, areas: Ints) -> N
         place, anchor = ((x, y), "mm") if side > 2 * size else ((x + side / 2 + 2, y), "lm")
         outline = {"stroke_width": size // 12 + 1, "stroke_fill": "black"}
         draw.text(place, str(index + 1), "white", fonts(size), anchor, **outline)  # type: ignore[arg-type]
+
+
+def _oklab(colors: Sequence[str]) -> Floats:
+    return from_srgb(np.array([from_hex(color) for color in colors]), "oklab")
+
+
+def _outlines(labels: Bytes) -> Bools:
+    line = max(round(min(labels.shape) / 600), 1)
+    outlines = np.zeros(labels.shape, bool)
+    for marks, plane in ((outlines, labels), (outlines.T, labels.T)):
+        differs = plane[line:] != plane[:-line]
+        marks[line:] |= differs
+        marks[:-line] |= differs
+    return outlines
 
 
 def _draw_legend(image: Image.Image, entries: Sequence[tuple[str, str]]) -> None:

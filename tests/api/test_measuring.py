@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -195,9 +196,122 @@ def test_split_parts_grains_and_leaves_single_things_whole(model):
     assert sum(result.objects["area"]) == result.areas["pixels"][HEALTHY]
 
 
+def test_specks_are_no_objects_unless_asked_for(model):
+    labels = leaf()
+    labels[140, 10:190:10], labels[130:133, 10:13] = LESION, LESION
+    default, every = (
+        gmmcolor.segment(model, photo(labels), objects="lesion", **own)
+        for own in ({}, {"min_area": 0})
+    )
+    assert (len(default.objects), len(every.objects)) == (16 + 1, 16 + 1 + 18)
+    assert list(default.objects) == list(every.objects)[:17]
+    assert default.areas["pixels"] == every.areas["pixels"] == np.bincount(labels.ravel()).tolist()
+    assert default.notes == []
+    dust = gmmcolor.segment(model, photo(labels)[138:], objects="lesion")
+    assert "specks of lesion are in its area" in dust.notes[1]
+
+
+def test_a_class_may_be_given_by_its_number(model):
+    numbers = {"objects": ["3", "2+3"], "exclude": "0", "reference": "1=3cm2"}
+    names = {
+        "objects": ["lesion", "healthy+lesion"],
+        "exclude": "backdrop",
+        "reference": "card=3cm2",
+    }
+    one, other = (gmmcolor.segment(model, photo(leaf()), **own) for own in (numbers, names))
+    assert (list(one.areas), list(one.objects)) == (list(other.areas), list(other.objects))
+
+
+def test_the_reference_is_no_object(model):
+    labels = np.where(leaf() == CARD, HEALTHY, disc(110, 80, 10) * HEALTHY)
+    result = gmmcolor.segment(model, photo(labels), objects="healthy", reference="healthy=3cm2")
+    assert result.objects["area_mm2"] == pytest.approx([disc(110, 80, 10).sum() / 4])
+    assert result.notes == []
+
+
+def test_overlays_show_the_specimen_and_outline_the_reference(model):
+    image, options = photo(leaf())[::-1], {"exclude": ["backdrop", "card"], "overlays": True}
+    gmmcolor.segment(model, image, reference="card=3cm2", output="out", **options)
+    change = np.abs(np.asarray(Image.open("out/overlays/image-1.jpg"), int) - image).max(axis=2)
+    assert np.median(change[leaf()[::-1] == HEALTHY]) < 30
+    assert change[115:135, 10].min() > 100
+
+
+def on_paper(mask, color, blur, seed=0):
+    rng = np.random.default_rng(seed)
+    pixels = np.where(mask[..., None], color, (230, 230, 225))
+    pixels = pixels * (1 + rng.normal(0, np.where(mask, 0.06, 0.01)))[..., None]
+    pixels = ndimage.gaussian_filter(pixels, (blur, blur, 0)) + rng.normal(0, 2, pixels.shape)
+    return pixels.clip(0, 255).astype(np.uint8)
+
+
+SEEDS = np.any([disc(x, y, 11) for x in (30, 70, 110, 150) for y in (30, 75, 120)], axis=0)
+
+
+@pytest.mark.parametrize("color", [(70, 45, 30), (60, 110, 40)])
+@pytest.mark.parametrize("labels", ["swatches", "masks"])
+def test_a_shadow_that_no_example_shows_is_backdrop_and_edges_stay_fair(save, labels, color):
+    if labels == "masks":
+        save("masks/a.png", SEEDS)
+        model = gmmcolor.train(save("a.png", on_paper(SEEDS, color, 1)), masks="masks")
+    else:
+        for label in (0, 1):
+            save(f"in/{label}/a.png", on_paper(np.full((40, 40), bool(label)), color, 0))
+        model = gmmcolor.train("in", features="pixels")
+    image = on_paper(SEEDS, color, 1, seed=1)
+    image[:, 170:] = image[:, 170:] * np.linspace(1, 0.4, 30)[:, None]
+    found = gmmcolor.segment(model, image).labels[0]
+    assert not found[:, 170:].any()
+    assert (found == 1).sum() == pytest.approx(SEEDS.sum(), rel=0.03)
+
+
+def test_priors_of_swatches_are_fitted_to_each_image(save):
+    rng = np.random.default_rng(0)
+
+    def draw(is_rare):
+        pixels = np.where(is_rare[..., None], (130, 110, 60), (100, 110, 60))
+        return (pixels + rng.normal(0, 9, pixels.shape)).astype(np.uint8)
+
+    for label in (0, 1):
+        save(f"in/{label}/a.png", draw(np.full((60, 60), bool(label))))
+    gmmcolor.train("in", 1, features="pixels", output="model")
+    fixed, truth = gmmcolor.train("in", 1, features="pixels", priors="equal"), disc(99, 70, 20)
+    image = draw(truth)
+    assert gmmcolor.segment(fixed, image).labels[0].sum() > 1.8 * truth.sum()
+    found = gmmcolor.segment("model", image).labels[0]
+    assert found.sum() == pytest.approx(truth.sum(), rel=0.25)
+    assert gmmcolor.assign("model", image)[0]["share_1"] == found.mean()
+    assert gmmcolor.segment("model", np.zeros((4, 4, 4), np.uint8)).areas["pixels"] == [0, 0]
+
+
+@pytest.mark.parametrize("color", [(25, 25, 25), (170, 140, 70)])
+def test_automatic_k_makes_no_cluster_of_rims_or_of_uneven_light(color):
+    image = on_paper(SEEDS, color, 1.5) * np.linspace(0.85, 1, 200)[:, None]
+    fitted = gmmcolor.fit(image.astype(np.uint8), features="pixels")
+    assert len(fitted.model.names) == 2
+    assert [tried.k for tried in fitted.model.fit.selection if tried.chosen] == [2]
+    assert fitted.assignments[0]["share_1"] == pytest.approx(SEEDS.mean(), rel=0.05)
+
+
+def test_automatic_k_keeps_a_thing_whose_color_lies_between_two_others():
+    image = on_paper(SEEDS, (25, 25, 25), 1)
+    image[20:130, 172:195] = np.random.default_rng(0).normal(128, 2, (110, 23, 3))
+    assert len(gmmcolor.fit(image, features="pixels").model.names) == 3
+
+
+def test_unnamed_colors_of_masks_are_listed(save):
+    paints = np.array([(0, 0, 0), (0, 0, 0), (0, 176, 0), (255, 0, 0)], np.uint8)
+    save("masks/a.png", ndimage.gaussian_filter(paints[leaf()], (0.6, 0.6, 0)))
+    listed = "--class NAME=#000000 --class NAME=#00b000 --class NAME=#f.0.00$"
+    with pytest.raises(gmmcolor.GmmcolorError, match=listed):
+        gmmcolor.train(save("a.png", photo(leaf())), masks="masks")
+
+
 def test_several_classes_make_one_object(model):
     labels = np.hstack([leaf(), disc(100, 70, 30) * HEALTHY])
-    objects = gmmcolor.segment(model, photo(labels), objects="leaf=healthy+lesion").objects
+    result = gmmcolor.segment(model, photo(labels), objects="leaf=healthy+lesion")
+    assert result.areas["objects_leaf"] == [None, None, 2, 2]
+    objects = result.objects
     assert objects["name"] == ["leaf", "leaf"]
     assert objects["share_lesion"] == pytest.approx([TRUE_SHARE, 0], abs=0.001)
     assert objects["share_healthy"] == pytest.approx([1 - TRUE_SHARE, 1], abs=0.001)
@@ -264,6 +378,9 @@ def test_surroundings_are_learned_where_they_help(save):
     found = gmmcolor.segment("model", "in/4.png").labels[0]
     accuracy = gmmcolor.evaluate("model", "in/4.png", masks="masks").accuracy
     assert accuracy == (found == mask).mean() > 0.95
+    iou = gmmcolor.evaluate("model", "in/4.png", masks="masks").classes["foreground"]["iou"]
+    told = re.search(r"IoU on held-out .*foreground ([\d.]+)", trained.notes[-1])
+    assert float(told[1]) == pytest.approx(iou, abs=0.05)
     assert trained.held_out_accuracy == pytest.approx(accuracy, abs=0.02)
     assert gmmcolor.assign("model", "in/4.png")[0]["share_1"] == found.mean()
 

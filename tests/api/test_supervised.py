@@ -56,7 +56,7 @@ def test_masks_set_priors_and_scribbles_do_not(frames, save):
     result = gmmcolor.train("frames", masks="masks")
     assert result.model.names == ("background", "foreground")
     assert result.model.weights[1] == pytest.approx(609 / 4800)
-    assert result.classes["components"].tolist() == [1, 1]
+    assert result.classes["components"].tolist() == [2, 2]  # each in light and in shadow
     assert "left out 1 images with no mask" in result.notes[0]
     assert result.held_out_accuracy == 1
     scribble = np.full((60, 80), 128, np.uint8)

@@ -35,6 +35,15 @@ def find_objects(mask: Bools, split: bool) -> Ints:
     return objects
 
 
+def drop_small_objects(objects: Ints, min_area: int) -> Ints:
+    """In place, numbering the rest anew. Returns the flat positions of their pixels."""
+    positions = np.flatnonzero(objects > 0)
+    numbers = objects.ravel()[positions]
+    kept = np.bincount(numbers) >= max(min_area, 1)
+    objects.ravel()[positions] = (kept.cumsum() * kept)[numbers]
+    return positions[kept[numbers]]
+
+
 def reference_object(labels: Bytes, label: int) -> Bools | None:
     """A class's largest, with holes and rim. None if it is a speck, or the image's edge cuts it."""
     mask = labels == label

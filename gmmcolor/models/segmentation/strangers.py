@@ -18,6 +18,10 @@ LEAST_RADIUS = 48.0
 TYPICAL = 0.97  # of a class's training pixels; the rest may be strays in a swatch
 MARGIN = 1.8  # times their reach, which covers all but 1 in 80,000 of a Gaussian
 SHADING = (0.5, 1.3)  # times a component's color
+# A class in shadow is broad, and would claim the blends along an edge, so that dark things shrink.
+# It gives up a color that lies on a blend's line, unless that is near a component, or nearer to
+# a line of shades by more than the leeway.
+ON_BLEND, NEAR_COMPONENT, LEEWAY = 7.0, 24.0, 3.0
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Bound:
 
     radii: tuple[float, ...]  # of each class, around its components' shades
     shares_blends: bool  # a blend goes to the nearer class, since the examples held no edges
+    adapts_priors: bool = False  # to each image, since the examples did not show them
+    has_shades: bool = False  # the last components are the classes in shadow, one for each
 
     def relabel(
         self, labels: Ints, rgb: Bytes, outlier: Bools, centers: Floats, classes: Ints
@@ -33,10 +39,18 @@ class Bound:
         """For colors (N, 3) and their labels, given the components' colors (K, 3) and classes."""
         cells, cell_of = np.unique(pack(rgb) & 0xF8F8F8, return_inverse=True)  # far fewer
         colors = unpack(cells) + 3.5
-        is_shade = (_to_shades(colors, centers) <= np.take(self.radii, classes)).any(axis=1)
-        is_blend = _to_blends(colors, centers, classes) <= LEAST_RADIUS
+        to_shades = _to_shades(colors, centers)
+        is_shade = (to_shades <= np.take(self.radii, classes)).any(axis=1)
+        if self.has_shades:
+            centers, classes = centers[: -len(self.radii)], classes[: -len(self.radii)]
+        to_blends = _to_blends(colors, centers, classes)
+        is_blend = to_blends <= LEAST_RADIUS
         labels = np.where((is_shade | is_blend)[cell_of], labels, UNKNOWN)
         if self.shares_blends:
+            if self.has_shades:
+                is_far = _squared_distances(colors, centers).min(axis=1) > NEAR_COMPONENT**2
+                is_on = to_blends < np.minimum(to_shades.min(axis=1) + LEEWAY, ON_BLEND)
+                outlier = outlier | (is_far & is_on)[cell_of]
             shared = outlier & is_blend[cell_of]
             distances = _squared_distances(rgb[shared].astype(np.float64), centers)
             labels[shared] = classes[distances.argmin(axis=1)]

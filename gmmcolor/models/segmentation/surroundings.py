@@ -91,7 +91,7 @@ class Surroundings:
     def predict(self, features: Floats) -> Ints:
         return best_rows(self.weights @ features)
 
-    def label(self, table: Floats, pixels: Ints) -> Iterator[tuple[slice, Ints]]:
+    def label(self, table: Floats, pixels: Ints) -> Iterator[tuple[slice, Bytes]]:
         """Some rows of packed pixels (H, W), and their classes."""
         height, width = pixels.shape
         own, *levels = np.split(
@@ -108,7 +108,8 @@ class Surroundings:
                 rows = slice(band.start + part.start, band.start + part.stop)
                 scores = by_color.take(color_cells(pixels[rows]), axis=1)
                 _add_enlarged(scores, fine, 2, rows.start - top)
-                yield rows, best_rows(scores.reshape(len(scores), -1)).reshape(-1, width)
+                labels = best_rows(scores.reshape(len(scores), -1)).astype(np.uint8)
+                yield rows, labels.reshape(-1, width)
 
 
 def _weighed(weights: list[Floats], levels: Iterator[Floats]) -> Floats:
