@@ -11,6 +11,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 import gmmcolor
 from benchmarks.timing import faster, files_in, race_calls, row
+from gmmcolor.color.spaces import linear_to_srgb, srgb_to_linear
 
 CLASSES = {"background": "#000000", "leaf": "#00b000", "lesion": "#ff0000"}
 LEAST_LESION = 0.01  # of a leaf; with less, two clusters are just its light and dark halves
@@ -124,20 +125,29 @@ def our_labels(model, smooth, photo):
 
 
 def white_balance(leaves):
+    """Light scales linear values; an editor may scale the stored ones."""
     photos = [np.asarray(Image.open(p).reduce(2)) for p in files_in(leaves / "test" / "images")]
+    levels, gains = np.arange(256)[:, None] / 255, np.array([1.05, 1, 0.95])
+    casts = {
+        "of light": [
+            linear_to_srgb(srgb_to_linear(levels) * gains**power) for power in (2.2, -2.2)
+        ],
+        "of levels": [levels * gains, levels * gains[::-1]],
+    }
     for reference in (None, "border", "background"):
         model = gmmcolor.train(leaves / "swatches", features="pixels", white_balance=reference)
-        moves = []
-        for photo in photos[::2]:
-            casts = [(1, 1, 1), (1.05, 1, 0.95), (0.95, 1, 1.05)]
-            tinted = [
-                np.rint(photo * np.array(cast)).clip(0, 255).astype(np.uint8) for cast in casts
-            ]
-            areas = gmmcolor.segment(model, tinted, exclude="background").areas
-            shares = [own["fraction"] for own in areas if own["name"] == "symptom"]
-            moves.append(100 * np.abs(np.subtract(shares, shares[0])).max())
-        cells = f"median {np.median(moves):.2f}", f"worst {max(moves):.2f}"
-        row(f"Points that a 5% cast moves the lesion share, --white-balance {reference}", *cells)
+        for name, curves in casts.items():
+            moves = [share_moved(model, photo, curves) for photo in photos[::2]]
+            cells = f"median {np.median(moves):.2f}", f"worst {max(moves):.2f}"
+            row(f"Points that a 5% cast {name} moves a share, --white-balance {reference}", *cells)
+
+
+def share_moved(model, photo, curves):
+    tables = [np.rint(255 * curve.clip(0, 1)).astype(np.uint8) for curve in curves]
+    tinted = [table[photo, [0, 1, 2]] for table in tables]
+    areas = gmmcolor.segment(model, [photo, *tinted], exclude="background").areas
+    shares = [own["fraction"] for own in areas if own["name"] == "symptom"]
+    return 100 * np.abs(np.subtract(shares, shares[0])).max()
 
 
 def annotations(folder):

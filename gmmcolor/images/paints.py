@@ -19,12 +19,8 @@ def painted_colors(paths: list[str], max_pixels: int) -> list[str]:
         with open_raster(path, max_pixels) as raster:
             raster.tags = ColorTags()
             pixels = packed_pixels(develop(raster))
-        corner = pixels[:-2, :-2]
-        is_flat = (
-            (corner == pixels[2:, :-2])
-            & (corner == pixels[:-2, 2:])
-            & (corner == pixels[1:-1, 1:-1])
-        )
+        corner = pixels[:-1, :-1]
+        is_flat = (corner == pixels[1:, :-1]) & (corner == pixels[:-1, 1:])
         tables.append(count_pixels(corner[is_flat]))
     table = merge(tables)
     colors = unpack(table["key"][np.argsort(-table["weight"], kind="stable")]).astype(int)

@@ -18,6 +18,7 @@ RIM_OFFSET = 0.25  # from its mean to the line, at most
 TIGHTER = 2.5  # times the standard deviation of either end
 RIM_WEIGHT = 2.0  # times the weight of either end, at most
 BACKDROP = 0.5  # of the pixels, at least
+LEAST_PART = 0.1  # of the pixels; less may be a thing that lies on the backdrop
 # The halves of an even gradient are 3.5 of their standard deviations apart.
 PARTS_APART = 4.5
 PARTS_ALONE = 3.0  # times that distance, to every other cluster
@@ -47,7 +48,7 @@ def _is_rim(mixture: Mixture, index: int, one: int, other: int) -> bool:
         and np.linalg.norm(offset - along * line) < RIM_OFFSET * np.linalg.norm(line)
         and spreads[index] > max(RIM_SPREAD, TIGHTER * spreads[[one, other]].max())
         and mixture.weights[index] < RIM_WEIGHT * mixture.weights[[one, other]].min()
-        and spreads[index] ** 2 * (line @ line) > np.trace(mixture.covariances[index]) / 2
+        and spreads[index] ** 2 * (line @ line) > np.trace(mixture.covariances[index]) / 3
     )
 
 
@@ -58,6 +59,7 @@ def _are_one_backdrop(mixture: Mixture, parts: int) -> bool:
     spreads = [_spreads(mixture, lines[part])[[0, part]].mean() for part in range(1, parts)]
     return bool(
         mixture.weights[:parts].sum() > BACKDROP
+        and mixture.weights[:parts].min() > LEAST_PART
         and PARTS_APART * min(spreads) > 1
         and distances[parts:].min() > PARTS_ALONE * distances[:parts].max()
     )
