@@ -5,7 +5,7 @@ from PIL import Image
 from gmmcolor.errors import ImageTooLarge, UnreadableImage
 from gmmcolor.parallel import Budget, usable_memory
 
-BYTES_PER_PIXEL = 12  # the peak of the hungriest job, `--ignore border`, on 8-bit color
+BYTES_PER_PIXEL = 12  # covers `--ignore border`, and labeling by surroundings, on 8-bit color
 MOST_BYTES = 220_000_000 * BYTES_PER_PIXEL  # a phone's largest photo, or 18 ordinary ones
 LARGE_PIXELS = 40_000_000
 

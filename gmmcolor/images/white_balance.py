@@ -7,7 +7,7 @@ import numpy as np
 from gmmcolor.arrays import Bytes, Floats
 from gmmcolor.color.spaces import from_hex, linear_to_srgb, srgb_to_linear
 from gmmcolor.errors import UnreadableImage
-from gmmcolor.images.border import border_color
+from gmmcolor.images.border import border_color, border_of
 from gmmcolor.images.picture import Picture
 from gmmcolor.settings import Recipe
 
@@ -17,6 +17,8 @@ STRONGEST_EXPOSURE = 1.6
 DARKEST = 0.08  # below this, a channel is mostly noise
 CARD_SPREAD = 0.04  # around its commonest color
 LEAST_CARD = 0.001  # of the image
+CLIPPED = 0.99
+LEAST_SHARE = 0.05  # of a reference; fewer pixels that are clipped, or are not, tell nothing
 CLIPPED_NOTE = "--white-balance found its reference overexposed, so some of a cast may remain"
 
 
@@ -35,6 +37,8 @@ def balanced(picture: Picture, recipe: Recipe) -> Picture:
     if border is None:
         raise UnreadableImage("its border is transparent, so --white-balance has no backdrop")
     seen = border / 255
+    if seen.max() >= CLIPPED:
+        seen = _unclipped(seen, border_of(rgba)[:, :3] / 255)
     if not len(known):
         return corrected(picture, seen)
     # Only hues count here: a border is often much darker than the rest of its backdrop.
@@ -72,6 +76,16 @@ def _nearest(colors: Floats, known: Floats) -> Floats:
     return (np.square(known).sum(axis=1) - 2 * colors @ known.T).argmin(axis=1)
 
 
+def _unclipped(seen: Floats, colors: Floats) -> Floats:
+    """Clipping hides a cast. The hue is then that of the reference's dimmer colors (N, 3)."""
+    near = colors[np.abs(colors - seen).max(axis=1) <= 4 * CARD_SPREAD]
+    dimmer = near[near.max(axis=1) < CLIPPED]
+    if not LEAST_SHARE * len(near) < len(dimmer) < (1 - LEAST_SHARE) * len(near):
+        return seen
+    hue = np.median(dimmer, axis=0).clip(DARKEST)
+    return hue * (seen / hue).max()
+
+
 def _card_color(rgba: Bytes, known: Floats, name: str) -> Floats:
     """The commonest color among those nearest to the first class's.
 
@@ -86,5 +100,5 @@ def _card_color(rgba: Bytes, known: Floats, name: str) -> Floats:
             card = candidates[np.abs(candidates - center).max(axis=1) <= 2 * CARD_SPREAD]
             center = card.mean(axis=0)
         if len(card) >= LEAST_CARD * len(colors):
-            return center
+            return _unclipped(center, candidates)
     raise UnreadableImage(f"no {name} was found for --white-balance")

@@ -13,8 +13,11 @@ from scipy import ndimage
 from skimage import measure
 
 import gmmcolor
+from gmmcolor.images.picture import Picture
+from gmmcolor.images.white_balance import balanced
 from gmmcolor.models.segmentation import surroundings
 from gmmcolor.runtime.task import ImageTask
+from gmmcolor.settings import Recipe
 
 COLORS = {
     "backdrop": (40, 70, 170),
@@ -344,6 +347,14 @@ def test_white_balance_undoes_a_cast(save, labels, reference):
     assert share(plain) > 0.5
     assert share("model") == pytest.approx(TRUE_SHARE, abs=0.005)
     assert share(plain, white_balance=reference) == pytest.approx(TRUE_SHARE, abs=0.005)
+
+
+def test_a_reference_that_is_mostly_clipped_still_shows_its_cast():
+    gray = np.linspace(225, 252, 200)[None, :, None].repeat(150, axis=0)
+    image = np.where(disc(100, 75, 40)[..., None], 120, gray) * (1.1, 1, 0.9)
+    picture = Picture(image.round().clip(0, 255).astype(np.uint8))
+    fixed = balanced(picture, Recipe("mean", white_balance="border"))
+    assert np.ptp(fixed.stored.getpixel((100, 75))) <= 2
 
 
 def test_an_image_that_cannot_be_balanced_is_skipped(swatches):
