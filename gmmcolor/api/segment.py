@@ -6,7 +6,7 @@ from gmmcolor.inputs.arguments import Arguments, InputArgument
 from gmmcolor.inputs.choices import ModelArgument, as_model
 from gmmcolor.inputs.units import parse_units
 from gmmcolor.parameters import described
-from gmmcolor.results.objects import SPECK, ObjectMeter, class_number, parse_groups
+from gmmcolor.results.objects import SPECK, ObjectMeter, class_names, class_number, parse_groups
 from gmmcolor.results.segmentation import Segmentation, Segmenter, segment_images
 from gmmcolor.runtime.pipeline import with_output_stems
 from gmmcolor.runtime.run import Run, table_files
@@ -16,7 +16,6 @@ from gmmcolor.settings import (
     Names,
     PathName,
     RunOptions,
-    listed,
     pick,
     require,
     require_whole,
@@ -61,7 +60,7 @@ def segment(
         )
     require_whole("--min-area", 0 if min_area is None else min_area, 0)
     require(output is not None or not overlays, "overlays=True needs output=")
-    excluded = sorted({class_number(model, own, "--exclude") for own in listed(exclude)})
+    excluded = sorted({class_number(model, own, "--exclude") for own in class_names(exclude)})
     require(len(excluded) < len(model.names), "--exclude leaves no class to measure")
     groups, units = parse_groups(model, objects), parse_units(dpi, pixel_size, reference)
     require(groups or not split, "--split parts objects; name their class with --objects")

@@ -70,22 +70,19 @@ def _clear(rgba: Bytes, name: str) -> None:
 def _cut_out(rgba: Bytes, outside: Bools, backdrop: Backdrop) -> None:
     """Band by band. Only the columns near an outline are trimmed, set side by side."""
     pixels = rgba.view(PIXEL)[..., 0]
-    above = pixels[:0].copy()  # the last rows of the band before, as they were
-    for rows in slices(len(pixels), max(BAND_ROWS, BAND_PIXELS // pixels.shape[1])):
-        context = np.arange(rows.start - len(above), min(rows.stop + REACH, len(pixels)))
-        around = outside[context[0] : context[-1] + 1]
-        columns = _near_outline(around)
-        parts = (
-            part.take(columns, axis=1) for part in (above, pixels[rows.start : context[-1] + 1])
-        )
-        strip, own = np.vstack(list(parts)), slice(len(above), len(above) + rows.stop - rows.start)
+    height, width = outside.shape
+    above = pixels[:0]  # the last rows of the band before, as they were
+    for rows in slices(height, max(BAND_ROWS, BAND_PIXELS // width)):
+        top, bottom = rows.start - len(above), min(rows.stop + REACH, height)
+        columns = _near_outline(outside[top:bottom])
+        strip = np.vstack([part.take(columns, 1) for part in (above, pixels[rows.start : bottom])])
         above = pixels[rows][-REACH:].copy()
         np.bitwise_and(pixels[rows], KEY_MASK, out=pixels[rows], where=outside[rows])
         if len(columns):
             levels = strip.view(np.uint8).reshape(*strip.shape, 4)
-            distance = color_distance(levels, backdrop.colors_at(context, columns))
-            _trim(levels, around.take(columns, axis=1), distance * (strip > KEY_MASK))
-            pixels[rows, columns] = strip[own]
+            distance = color_distance(levels, backdrop.colors_at(np.arange(top, bottom), columns))
+            _trim(levels, outside[top:bottom].take(columns, 1), distance * (strip > KEY_MASK))
+            pixels[rows, columns] = strip[rows.start - top : rows.stop - top]
 
 
 def _near_outline(outside: Bools) -> Ints:

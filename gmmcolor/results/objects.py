@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gmmcolor.arrays import Bools, Bytes, Floats, Ints
+from gmmcolor.arrays import Array, Bools, Bytes, Floats, Ints
 from gmmcolor.color.counts import KEY_MASK, distinct_keys, unpack
 from gmmcolor.files.table import Column, Table
 from gmmcolor.model import Model
@@ -24,6 +24,12 @@ class Group:
         return np.logical_or.reduce([labels == label for label in self.classes])
 
 
+def class_names(given: Names | int) -> list[str]:
+    """From Python, a class's number may come as a number."""
+    names = [given] if isinstance(given, int | np.integer) else listed(given)
+    return list(dict.fromkeys(map(str, names)))
+
+
 def class_number(model: Model, name: str, option: str) -> int:
     """By its name, or else by its number."""
     numbers = {str(number): number for number in range(len(model.names))}
@@ -36,7 +42,7 @@ def class_number(model: Model, name: str, option: str) -> int:
 def parse_groups(model: Model, objects: Names) -> list[Group]:
     """From `ball`, `1`, `leaf=healthy+lesion` or `healthy+lesion`."""
     groups = []
-    for text in dict.fromkeys(listed(objects)):
+    for text in class_names(objects):
         title, parts = "", [text]
         if text not in model.names:
             title, _, members = text.rpartition("=")
@@ -57,23 +63,36 @@ class ObjectMeter:
 
     def table(self, path: str, group: Group, pixels: Ints, labels: Bytes, mm: float) -> Table:
         """From packed pixels (H, W). `mm` is a pixel's width, or 0 if that is not known."""
-        from gmmcolor.models.segmentation.objects import drop_small_objects, find_objects, shapes
-        from gmmcolor.models.segmentation.regions import measure
+        from gmmcolor.models.segmentation.objects import (
+            boxes,
+            drop_small_objects,
+            find_objects,
+            shapes,
+        )
 
         height, width = labels.shape
         objects = find_objects(group.mask(labels), self.split)
         positions = drop_small_objects(objects, self.min_area)
         regions, keys = objects.ravel()[positions] - 1, pixels.ravel()[positions] & KEY_MASK
-        own = measure(positions, regions, width, self._probabilities(group, keys))
-        area, left, top = own["area"], own["left"], own["top"]
+        area = np.bincount(regions)
 
-        def mean(values: Bytes | Bools) -> Floats:
+        def mean(values: Array) -> Floats:
             return np.bincount(regions, values) / area
 
+        y, x = np.divmod(positions, width)
+        left, top, across, down = boxes(objects)
         length, breadth, perimeter = shapes(objects)
         colors = np.rint([mean(channel) for channel in unpack(keys).T]).astype(np.uint8).T
-        reaches_end = (left + own["width"] == width) | (top + own["height"] == height)
-        own |= {
+        reaches_end = (left + across == width) | (top + down == height)
+        own: dict[str, Array] = {
+            "x": mean(x),
+            "y": mean(y),
+            "area": area,
+            "left": left,
+            "top": top,
+            "width": across,
+            "height": down,
+            "probability": mean(self._probabilities(group, keys)),
             "length_px": length,
             "width_px": breadth,
             "perimeter": perimeter,
@@ -83,7 +102,7 @@ class ObjectMeter:
         }
         if self.has_units:
             sizes = {"area_mm2": area * mm**2, "length_mm": length * mm, "width_mm": breadth * mm}
-            own |= {name: x if mm else np.full(len(area), None) for name, x in sizes.items()}
+            own |= {name: size if mm else np.full(len(area), None) for name, size in sizes.items()}
         classes = labels.ravel()[positions]
         for label in sorted({n for g in self.groups if len(g.classes) > 1 for n in g.classes}):
             own[f"share_{self.model.names[label]}"] = mean(classes == label)

@@ -17,6 +17,7 @@ from gmmcolor.settings import NO_CLASS, UNKNOWN
 VIVID = ("#00c8ff", "#ff00c8", "#ffe600", "#00e65a", "#ff6a00", "#7a3cff")  # rare in photos
 REFERENCE_COLOR = "#00ffd0"
 TINT, UNKNOWN_TINT, NO_CLASS_TINT = 28, 170, 200  # of 255
+COMMON = 0.15  # as a weight. Even a faint tint would turn a whole green leaf brown
 LEGEND_FROM_WIDTH = 120
 LEAST_TEXT = 9  # pixels
 MOST_NUMBERS = 2000  # more would only bury the picture
@@ -30,19 +31,19 @@ class Legend:
     excluded: Sequence[int]
 
     def paints(self) -> list[str]:
-        """For each class, a hue unlike its own and the others'. The rarest picks first."""
+        """For each class, a hue unlike all that the picture has. The rarest picks first."""
         count = len(self.names)
         free = [*VIVID, *marker_colors(count)][: max(count, len(VIVID))]
-        own = _oklab(self.colors)
-        paints = {}
+        paints: dict[int, str] = {}
         for label in sorted(range(count), key=lambda n: (n in self.excluded, self.weights[n])):
-            distances = squared_distances(_oklab(free)[:, 1:], own[:, 1:])
-            paints[label] = free.pop((distances[:, label] + distances.min(axis=1)).argmax())
+            seen = _oklab([*self.colors, *paints.values()])
+            distances = squared_distances(_oklab(free)[:, 1:], seen[:, 1:])
+            paints[label] = free.pop(distances.min(axis=1).argmax())
         return [paints[label] for label in range(count)]
 
 
 def overlay(photo: Image.Image, labels: Bytes, legend: Legend, card: Bools | None) -> Image.Image:
-    """Each class is outlined, and barely tinted. Excluded ones are bare, and no class is grayed."""
+    """Classes are outlined, and rare ones tinted. Excluded ones are bare; no class is grayed."""
     paints = legend.paints()
     entries = [
         entry
@@ -56,10 +57,11 @@ def overlay(photo: Image.Image, labels: Bytes, legend: Legend, card: Bools | Non
     if (labels == UNKNOWN).any():
         entries.append(("unknown", UNKNOWN_COLOR))
     strength = np.full(256, TINT, np.uint8)
-    strength[list(legend.excluded)] = 0
+    strength[np.flatnonzero(legend.weights > COMMON)] = 0
     strength[UNKNOWN] = UNKNOWN_TINT
     alpha = strength[labels]
-    alpha[_outlines(labels) & (alpha > 0)] = 255
+    alpha[_outlines(labels)] = 255
+    alpha[np.isin(labels, legend.excluded)] = 0
     alpha[labels == NO_CLASS] = NO_CLASS_TINT
     paint = label_image(labels, paints[:UNKNOWN])
     del paint.info["transparency"]

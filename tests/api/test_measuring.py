@@ -215,7 +215,7 @@ def test_specks_are_no_objects_unless_asked_for(model):
 
 
 def test_a_class_may_be_given_by_its_number(model):
-    numbers = {"objects": ["3", "2+3"], "exclude": "0", "reference": "1=3cm2"}
+    numbers = {"objects": [3, "2+3"], "exclude": 0, "reference": "1=3cm2"}
     names = {
         "objects": ["lesion", "healthy+lesion"],
         "exclude": "backdrop",

@@ -8,19 +8,22 @@ from skimage import measure as reference
 from skimage.morphology import local_maxima, reconstruction
 from sklearn import metrics
 
+import gmmcolor
 from gmmcolor.models.metrics import adjusted_rand_index, class_scores
 from gmmcolor.models.segmentation.peaks import prominent_peaks
-from gmmcolor.models.segmentation.regions import connected, drop_specks, measure
+from gmmcolor.models.segmentation.regions import drop_specks
 
 
 def test_objects_agree_with_scikit_image():
     labels = (np.random.default_rng(0).random((40, 60)) < 0.35).astype(np.uint8)
-    positions, regions = connected(labels, 1)
-    own = measure(positions, regions, 60, np.ones(len(positions)))
-    expected = reference.regionprops(reference.label(labels))
-    assert own["area"].tolist() == [region.area for region in expected]
+    image = 255 * labels[..., None].repeat(3, axis=2)
+    model = gmmcolor.fit(image, 2, features="pixels")
+    own = gmmcolor.segment(model, image, objects="white", min_area=0).objects
+    expected = sorted(reference.regionprops(reference.label(labels)), key=lambda r: -r.area)
+    assert own["area"] == [region.area for region in expected]
     assert np.allclose(np.column_stack([own["y"], own["x"]]), [r.centroid for r in expected])
-    boxes = [own["top"], own["left"], own["top"] + own["height"], own["left"] + own["width"]]
+    top, left = np.array(own["top"]), np.array(own["left"])
+    boxes = [top, left, top + own["height"], left + own["width"]]
     assert np.array_equal(np.transpose(boxes), [region.bbox for region in expected])
 
 

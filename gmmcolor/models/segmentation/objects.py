@@ -67,6 +67,15 @@ def reference_object(labels: Bytes, label: int) -> Bools | None:
     return result
 
 
+def boxes(objects: Ints) -> Ints:
+    """Each object's left, top, width and height (4, N)."""
+    rows = [
+        (x.start, y.start, x.stop - x.start, y.stop - y.start)
+        for y, x in ndimage.find_objects(objects)
+    ]
+    return np.array(rows, np.int32).reshape(-1, 4).T
+
+
 def shapes(objects: Ints) -> Floats:
     """Each object's length, width and perimeter (3, N), in pixels."""
     rows = []

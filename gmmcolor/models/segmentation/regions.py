@@ -1,18 +1,16 @@
 """Connected regions of a label image. Pixels that touch at a corner are connected."""
 
-from typing import Any
-
 import numpy as np
 from scipy import ndimage
 from scipy.sparse import coo_array
 
-from gmmcolor.arrays import Bytes, Floats, Ints
+from gmmcolor.arrays import Bytes, Ints
 from gmmcolor.settings import NO_CLASS, UNKNOWN
 
 CORNERS_TOO = np.ones((3, 3), bool)
 
 
-def connected(labels: Bytes, label: int) -> tuple[Ints, Ints]:
+def _connected(labels: Bytes, label: int) -> tuple[Ints, Ints]:
     """The flat positions of a class's pixels, and which region (from 0) each belongs to."""
     mask = labels == label
     positions = np.flatnonzero(mask)
@@ -24,7 +22,7 @@ def drop_specks(labels: Bytes, classes: int, min_area: int) -> Bytes:
     padded = np.pad(labels, 1, constant_values=NO_CLASS)
     specks = []
     for label in (*range(classes), UNKNOWN):
-        positions, regions = connected(padded, label)
+        positions, regions = _connected(padded, label)
         specks.append(positions[np.bincount(regions)[regions] < min_area])
     flat, width = padded.ravel(), padded.shape[1]
     waiting = np.zeros(len(flat), bool)
@@ -39,33 +37,10 @@ def drop_specks(labels: Bytes, classes: int, min_area: int) -> Bytes:
         flat[filled], waiting[filled] = found[found != NO_CLASS], False
         front = np.unique(np.concatenate([(n := filled + step)[waiting[n]] for step in steps]))
     # What is left touches no large region. Islands large enough as a whole take their main class.
-    positions, islands = connected(waiting.reshape(padded.shape).view(np.uint8), 1)
+    positions, islands = _connected(waiting.reshape(padded.shape).view(np.uint8), 1)
     if len(positions):
         own = np.pad(labels, 1).ravel()[positions]
         votes = coo_array((np.ones(len(own)), (islands, own))).tocsr()
         large = np.bincount(islands) >= min(min_area, labels.size)
         flat[positions] = np.where(large, votes.argmax(axis=1).ravel(), NO_CLASS)[islands]
     return np.ascontiguousarray(padded[1:-1, 1:-1])
-
-
-def measure(positions: Ints, regions: Ints, width: int, probabilities: Floats) -> dict[str, Any]:
-    """Columns with a row for each region."""
-    y, x = np.divmod(positions.astype(np.int32), width)
-    areas = np.bincount(regions)
-
-    def extreme(pick: np.ufunc, values: Ints, start: int) -> Ints:
-        result = np.full(len(areas), start, np.int32)
-        pick.at(result, regions, values)
-        return result
-
-    left, top = (extreme(np.minimum, values, 1 << 30) for values in (x, y))
-    return {
-        "x": np.bincount(regions, x) / areas,
-        "y": np.bincount(regions, y) / areas,
-        "area": areas,
-        "left": left,
-        "top": top,
-        "width": extreme(np.maximum, x, 0) - left + 1,
-        "height": extreme(np.maximum, y, 0) - top + 1,
-        "probability": np.bincount(regions, probabilities) / areas,
-    }

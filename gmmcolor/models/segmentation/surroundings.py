@@ -144,7 +144,14 @@ def _fine_levels(table: Floats, pixels: Ints) -> Iterator[Floats]:
 
 def _coarse_levels(table: Floats, pixels: Ints) -> Iterator[Floats]:
     """The sample's second level has cells of 16 pixels, so it follows the fine ones."""
-    return islice(_pyramid(table, pixels[::STRIDE, ::STRIDE]), 1, 1 + LEVELS - FINE_LEVELS)
+    sample = pixels[np.ix_(*map(_middles, pixels.shape))]
+    return islice(_pyramid(table, sample), 1, 1 + LEVELS - FINE_LEVELS)
+
+
+def _middles(length: int) -> Ints:
+    """Each stride's two middle pixels by turns, so that no side is favored."""
+    strides = np.arange(-(-length // STRIDE))
+    return np.minimum(strides * STRIDE + STRIDE // 2 - strides % 2, length - 1)
 
 
 def _pyramid(table: Floats, pixels: Ints) -> Iterator[Floats]:
