@@ -36,7 +36,7 @@ def balanced(picture: Picture, recipe: Recipe) -> Picture:
     border = border_color(rgba)
     if border is None:
         raise UnreadableImage("its border is transparent, so --white-balance has no backdrop")
-    seen = border / 255
+    seen: Floats = border / 255
     if seen.max() >= CLIPPED:
         seen = _unclipped(seen, border_of(rgba)[:, :3] / 255)
     if not len(known):
