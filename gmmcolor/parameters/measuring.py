@@ -18,7 +18,9 @@ PARAMETERS = {
     ),
     "label": Parameter("The column of a table that holds the classes.", metavar="COLUMN"),
     "priors": Parameter(
-        "The classes' priors.", PRIORS, "each image's for swatches, equal for scribbles, else data"
+        "The classes' priors.",
+        PRIORS,
+        "equal for scribbles and swatches, or fitted to each image; else data",
     ),
     "evaluate.format": Parameter("For programs.", TABLE_FORMATS, "text"),
     "objects": Parameter(

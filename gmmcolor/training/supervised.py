@@ -66,7 +66,7 @@ def learn_classifier(
     note_fit(run, model, options)
 
     trainer = replace(trainer, examples=examples.thinned())
-    adapts = are_swatches and priors is None
+    adapts = are_swatches and adds_shades and priors is None
     if adapts:
         adapts = accuracy(trainer.confusion(dict.fromkeys(ALL_FOLDS, model))) < DISTINCT_CLASSES
     if adapts:
@@ -81,6 +81,6 @@ def learn_classifier(
 
 
 def _is_free(options: ModelOptions, counts: ClusterCounts) -> bool:
-    """Whether the user has left the mixtures' form to us."""
+    """Whether the mixtures' form is left to us. If not, the classifier is the textbook one."""
     is_full = options.covariance in (None, "full") and not options.rank
     return counts.is_auto and is_full and not options.equal_weights

@@ -277,8 +277,8 @@ def test_priors_of_swatches_are_fitted_to_each_image(save):
 
     for label in (0, 1):
         save(f"in/{label}/a.png", draw(np.full((60, 60), bool(label))))
-    gmmcolor.train("in", 1, features="pixels", output="model")
-    fixed, truth = gmmcolor.train("in", 1, features="pixels", priors="equal"), disc(99, 70, 20)
+    gmmcolor.train("in", features="pixels", output="model")
+    fixed, truth = gmmcolor.train("in", features="pixels", priors="equal"), disc(99, 70, 20)
     image = draw(truth)
     assert gmmcolor.segment(fixed, image).labels[0].sum() > 1.8 * truth.sum()
     found = gmmcolor.segment("model", image).labels[0]

@@ -20,7 +20,7 @@ def test_objects_agree_with_scikit_image():
     model = gmmcolor.fit(image, 2, features="pixels")
     own = gmmcolor.segment(model, image, objects="white", min_area=0).objects
     expected = sorted(reference.regionprops(reference.label(labels)), key=lambda r: -r.area)
-    assert own["area"] == [region.area for region in expected]
+    assert list(own["area"]) == [region.area for region in expected]
     assert np.allclose(np.column_stack([own["y"], own["x"]]), [r.centroid for r in expected])
     top, left = np.array(own["top"]), np.array(own["left"])
     boxes = [top, left, top + own["height"], left + own["width"]]
