@@ -17,7 +17,8 @@ UNKNOWN_COLOR = "#ff0000"
 def png_bytes(pixels: Bytes) -> bytes:
     """Gray or RGB, with or without alpha. One filter and run-length coding are much quicker."""
     fast = {"level": 1, "strategy": zlib.Z_RLE, "filter": imagecodecs.PNG.FILTER.SUB}
-    return bytes(imagecodecs.png_encode(pixels, **fast))
+    in_order = pixels.ravel().reshape(pixels.shape)  # the encoder takes no other strides
+    return bytes(imagecodecs.png_encode(in_order, **fast))
 
 
 def save_png(path: Path, pixels: Bytes) -> None:

@@ -1,5 +1,6 @@
 import sys
 import tarfile
+import tracemalloc
 import wave
 from fractions import Fraction
 from pathlib import Path
@@ -9,9 +10,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from scipy import ndimage
 
 import gmmcolor
 from gmmcolor.images.video import VideoFile
+from gmmcolor.inputs.clip import Clip
+from gmmcolor.models.motion.tracking import Tracker
+from gmmcolor.models.similarity import Similarity
+from gmmcolor.runtime.run import Run
+from gmmcolor.settings import RunOptions
 from tests.synthetic import (
     as_bytes,
     flat,
@@ -69,6 +76,17 @@ def test_denoise_gains_and_leaves_no_ghost(photos, occluder):
     assert np.abs(blocks.mean(axis=(2, 4))).max() < 20
 
 
+def test_denoise_leaves_no_ghost_where_most_of_the_frame_changes(photos):
+    rng = np.random.default_rng(0)
+    clouds = ndimage.gaussian_filter(rng.normal(size=(30, 120, 170, 1)), (1, 6, 6, 0))
+    clean = np.tile(photos[0][:120, :320] * 0.6 + 50, (30, 1, 1, 1))
+    clean[:, :, 150:] += 20 * clouds / clouds.std()
+    noisy = as_bytes((clean + rng.normal(0, 12, clean.shape)) / 255)
+    errors = np.array(gmmcolor.video.denoise(noisy).images) - clean
+    assert errors[:, :, :145].std() < 5
+    assert ndimage.uniform_filter(errors[:, :, 150:], (1, 8, 8, 3)).std() < 3.5
+
+
 def test_stabilize_steadies_a_shot_and_keeps_a_pan(clip, photos):
     steady = np.array(gmmcolor.video.stabilize(list(clip[1][:30])).images)[:, 12:-12, 12:-12]
     assert psnr(steady, steady.mean(axis=0)) > 38
@@ -120,13 +138,27 @@ def test_black_bars_and_fades_do_not_disturb_the_shifts(clip, change):
     assert shift_errors(gmmcolor.video.foreground(frames).frames, clip[2][30:60], 30).max() < 0.15
 
 
-@pytest.mark.parametrize("given", ["in.tar", "in.tar::in"])
+@pytest.mark.parametrize("given", ["in.tar", "in.tar::in", "in.tgz", "in.tgz::in"])
 def test_an_archive_of_frames_is_read_in_natural_order(clip, save, given):
-    with tarfile.open("in.tar", "w") as archive:
+    with tarfile.open(given[:6], "w:gz" if "tgz" in given else "w") as archive:
         for number in np.random.default_rng(0).permutation(12):
             save(f"in/{number}.png", clip[0][number])
             archive.add(f"in/{number}.png")
     assert gmmcolor.video.summary(given).frames == gmmcolor.video.summary("in").frames
+
+
+def test_a_compressed_tar_is_not_held_in_memory(clip, save):
+    save("frame.bmp", np.tile(clip[0][0], (3, 3, 1)))  # half a megabyte
+    with tarfile.open("in.tgz", "w:gz", compresslevel=0) as archive:
+        for number in range(20):
+            archive.add("frame.bmp", f"{number}.bmp")
+    with Run(RunOptions()) as run:
+        tracemalloc.start()
+        frames = Clip(run, "in.tgz")
+        held = tracemalloc.get_traced_memory()[0]
+        tracemalloc.stop()
+        assert len(list(frames.frames("reading", lambda _: None))) == 20
+    assert held < 5_000_000
 
 
 def test_frames_stored_out_of_order_are_not_damage(clip):
@@ -226,6 +258,34 @@ def test_a_rolling_pan_stays_a_pan(photos):
     shake, speed = shake_left(gmmcolor.video.stabilize(frames).images)
     assert shake < 0.2
     assert speed == pytest.approx(-1.2, abs=0.1)
+
+
+def test_a_bold_thing_on_a_faint_road_is_not_the_camera(photos):
+    grain = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(136, 320)), 0.8)
+    frames = np.tile((100 + 8 * grain).astype(np.uint8)[..., None], (16, 1, 1, 3))
+    for t, frame in enumerate(frames):
+        frame[:, 100:220] = photos[1][200 - 9 * t :][:136, 100:220]
+    # The camera creeps, so that it does not count as still.
+    creeping = [
+        ndimage.shift(frame, (0, 0.2 * t, 0), mode="nearest") for t, frame in enumerate(frames)
+    ]
+    found = gmmcolor.video.stabilize(creeping).frames
+    assert np.ptp(found["dy"]) < 0.5
+    assert np.ptp(found["dx"] - 0.2 * found["frame"]) < 0.5
+
+
+def test_a_shot_that_the_fit_would_shake_is_left_as_it_is(photos, monkeypatch):
+    slips = iter(np.random.default_rng(0).normal(0, 1, 12))
+    monkeypatch.setattr(Tracker, "follow", lambda *_: Similarity(shift=complex(next(slips))))
+    pan = [photos[1][100:220, 2 * t : 2 * t + 160] for t in range(12)]
+    assert np.array_equal(gmmcolor.video.stabilize(pan).images, pan)
+
+
+def test_a_slow_wander_in_noise_is_taken_out(photos):
+    rng, scene = np.random.default_rng(0), photos[1][100:220, 100:260] / 255
+    wander = (ndimage.shift(scene, (0, 1.5 * np.sin(t / 9), 0), order=1) for t in range(40))
+    frames = [as_bytes(frame + rng.normal(0, 0.04, scene.shape)) for frame in wander]
+    assert shake_left(gmmcolor.video.stabilize(frames).images)[0] < shake_left(frames)[0] / 2
 
 
 def test_a_long_clip_is_read_again_for_the_same_result(clip, monkeypatch):
