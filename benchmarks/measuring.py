@@ -11,6 +11,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 import gmmcolor
 from benchmarks.timing import faster, files_in, race_calls, row
+from gmmcolor.color.spaces import linear_to_srgb, srgb_to_linear
 
 CLASSES = {"background": "#000000", "leaf": "#00b000", "lesion": "#ff0000"}
 LEAST_LESION = 0.01  # of a leaf; with less, two clusters are just its light and dark halves
@@ -60,30 +61,29 @@ def train(leaves, photos, **options):
 
 
 def lesion_iou(label, photos):
-    both = either = 0
+    both = either = ours = theirs = 0
     for photo in photos:
         found, true = label(photo) == 2, truth(photo) == 2
         both, either = both + (found & true).sum(), either + (found | true).sum()
-    return f"{both / either:.3f}"
+        ours, theirs = ours + found.sum(), theirs + true.sum()
+    return f"{both / either:.3f} ({ours / theirs:.2f} times the area)"
 
 
 def specimens(folder):
-    def fitted(name, **options):
-        return gmmcolor.fit(folder / name, 2, features="pixels", **options)
+    def fitted(name, k=2, **options):
+        return gmmcolor.fit(folder / name, k, features="pixels", **options)
 
     leaf = fitted("sev_leaf.jpg", ignore="border")
     row("sev_leaf: lesion, no labels", f"{leaf.assignments[0]['share_1']:.1%}")
     for name, area in (("soybean_touch.jpg", None), ("flax_grains.jpg", "6cm2")):
-        model = fitted(name).model
+        model = fitted(name, "auto").model
         dark = model.names[1]
         options = {"objects": dark, "split": True, "reference": area and f"{dark}={area}"}
-        grains = gmmcolor.segment(model, folder / name, min_area=10, **options).objects
-        if area:  # the largest is the card
-            row(name, f"{len(grains) - 1} grains", f"{sum(grains['area_mm2'][1:]) / 100:.2f} cm²")
-        else:
-            row(name, f"{len(grains)} grains")
+        grains = gmmcolor.segment(model, folder / name, **options).objects
+        sizes = [f"{sum(grains['area_mm2']) / 100:.2f} cm²"] if area else []
+        row(name, f"{len(grains)} grains", *sizes)
     model = fitted("mult_leaves.jpg", ignore="border").model
-    options = {"objects": f"leaf={'+'.join(model.names)}", "min_area": 10}
+    options = {"objects": f"leaf={'+'.join(model.names)}"}
     leaflets = gmmcolor.segment(model, folder / "mult_leaves.jpg", **options).objects
     row("mult_leaves.jpg", f"{len(leaflets)} rows")
 
@@ -109,6 +109,7 @@ def trained(leaves):
     models = {
         "with surroundings": model,
         "color alone": replace(model, surroundings=None),
+        "five masks": train(leaves, files_in(leaves / "train" / "images")[2::10]),
         "swatches": gmmcolor.train(leaves / "swatches", features="pixels"),
     }
     for name, own in models.items():
@@ -124,20 +125,29 @@ def our_labels(model, smooth, photo):
 
 
 def white_balance(leaves):
+    """Light scales linear values; an editor may scale the stored ones."""
     photos = [np.asarray(Image.open(p).reduce(2)) for p in files_in(leaves / "test" / "images")]
+    levels, gains = np.arange(256)[:, None] / 255, np.array([1.05, 1, 0.95])
+    casts = {
+        "of light": [
+            linear_to_srgb(srgb_to_linear(levels) * gains**power) for power in (2.2, -2.2)
+        ],
+        "of levels": [levels * gains, levels * gains[::-1]],
+    }
     for reference in (None, "border", "background"):
         model = gmmcolor.train(leaves / "swatches", features="pixels", white_balance=reference)
-        moves = []
-        for photo in photos[::2]:
-            casts = [(1, 1, 1), (1.05, 1, 0.95), (0.95, 1, 1.05)]
-            tinted = [
-                np.rint(photo * np.array(cast)).clip(0, 255).astype(np.uint8) for cast in casts
-            ]
-            areas = gmmcolor.segment(model, tinted, exclude="background").areas
-            shares = [own["fraction"] for own in areas if own["name"] == "symptom"]
-            moves.append(100 * np.abs(np.subtract(shares, shares[0])).max())
-        cells = f"median {np.median(moves):.2f}", f"worst {max(moves):.2f}"
-        row(f"Points that a 5% cast moves the lesion share, --white-balance {reference}", *cells)
+        for name, curves in casts.items():
+            moves = [share_moved(model, photo, curves) for photo in photos[::2]]
+            cells = f"median {np.median(moves):.2f}", f"worst {max(moves):.2f}"
+            row(f"Points that a 5% cast {name} moves a share, --white-balance {reference}", *cells)
+
+
+def share_moved(model, photo, curves):
+    tables = [np.rint(255 * curve.clip(0, 1)).astype(np.uint8) for curve in curves]
+    tinted = [table[photo, [0, 1, 2]] for table in tables]
+    areas = gmmcolor.segment(model, [photo, *tinted], exclude="background").areas
+    shares = [own["fraction"] for own in areas if own["name"] == "symptom"]
+    return 100 * np.abs(np.subtract(shares, shares[0])).max()
 
 
 def annotations(folder):

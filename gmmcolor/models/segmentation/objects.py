@@ -35,6 +35,15 @@ def find_objects(mask: Bools, split: bool) -> Ints:
     return objects
 
 
+def drop_small_objects(objects: Ints, min_area: int) -> Ints:
+    """In place, numbering the rest anew. Returns the flat positions of their pixels."""
+    positions = np.flatnonzero(objects > 0)
+    numbers = objects.ravel()[positions]
+    kept = np.bincount(numbers) >= max(min_area, 1)
+    objects.ravel()[positions] = (kept.cumsum() * kept)[numbers]
+    return positions[kept[numbers]]
+
+
 def reference_object(labels: Bytes, label: int) -> Bools | None:
     """A class's largest, with holes and rim. None if it is a speck, or the image's edge cuts it."""
     mask = labels == label
@@ -56,6 +65,15 @@ def reference_object(labels: Bytes, label: int) -> Bools | None:
     result = np.zeros_like(mask)
     result[box] = ndimage.binary_fill_holes(ndimage.binary_propagation(card, CORNERS_TOO, rim))
     return result
+
+
+def boxes(objects: Ints) -> Ints:
+    """Each object's left, top, width and height (4, N)."""
+    rows = [
+        (x.start, y.start, x.stop - x.start, y.stop - y.start)
+        for y, x in ndimage.find_objects(objects)
+    ]
+    return np.array(rows, np.int32).reshape(-1, 4).T
 
 
 def shapes(objects: Ints) -> Floats:
