@@ -107,7 +107,7 @@ class Model:
 
     def balanced_by(self, reference: str) -> "Model":
         """For images corrected until this class, or their `border`, looks as its examples did."""
-        colors = list(self.kind.describe(self.mixture, self.classes)[1])
+        colors = list(self.colors)
         if reference != "border":
             known = ", ".join(self.names)
             require(

@@ -131,9 +131,9 @@ def check_photos():
 
 def check_shop():
     tagged = pd.read_csv("shop/tagged.csv", index_col="sku")
-    sure = tagged[~tagged["check"]]["name"].to_dict()
+    sure = tagged[~tagged["check"]]["color"].to_dict()
     assert sure == {1001: "Midnight", 1002: "Cherry", 1003: "Moss", 1004: "Lemon", 1005: "Sky"}
-    assert set(tagged.loc[1006, ["name", "runner_up"]]) == {"Cherry", "Midnight"}
+    assert set(tagged.loc[1006, ["color", "runner_up"]]) == {"Cherry", "Midnight"}
 
 
 def check_measuring():

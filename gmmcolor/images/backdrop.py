@@ -46,7 +46,7 @@ def without_backdrops(picture: Picture, backdrops: tuple[str, ...]) -> Picture:
     notes = picture.notes
     if "border" in backdrops and _is_rectangle(rgba, image):
         notes += (FRAME_NOTE,)
-    return replace(picture, samples=image, profile=None, deep_mean=None, notes=notes)
+    return replace(picture, samples=rgba, profile=None, deep_mean=None, notes=notes)
 
 
 def _is_rectangle(rgba: Bytes, image: Image.Image) -> bool:

@@ -41,7 +41,7 @@ class Finder:
         if not os.path.isdir(path):
             return [FoundPath(path)]
         prefix = "" if path.rstrip("/" + os.sep) == "." else os.path.join(path, "")
-        found, archives = [], []
+        found, archives = list[FoundPath](), list[FoundPath]()
         for entry in self._search(prefix, len(prefix), None, set()):
             (archives if entry.root < 0 and not entry.problem else found).append(entry)
         if not found:

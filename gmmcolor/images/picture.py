@@ -45,7 +45,7 @@ class Picture:
     Both steps wait, because most jobs need no orientation and convert only distinct colors.
     """
 
-    samples: Image.Image | Bytes  # an array is RGB (H, W, 3)
+    samples: Image.Image | Bytes  # an array is RGB (H, W, 3), or RGBA with no profile
     profile: bytes | None = None  # ICC; None is sRGB
     orientation: int = 1  # as in EXIF
     notes: tuple[str, ...] = ()
@@ -67,7 +67,9 @@ class Picture:
 
     @property
     def has_alpha(self) -> bool:
-        return not isinstance(self.samples, np.ndarray) and self.samples.mode == "RGBA"
+        if isinstance(self.samples, np.ndarray):
+            return self.samples.shape[2] == 4
+        return self.samples.mode == "RGBA"
 
     @property
     def full_size(self) -> tuple[int, int]:
@@ -79,14 +81,18 @@ class Picture:
         """Mean sRGB (3,) from 0 to 1, with pixels weighted by alpha."""
         if self.deep_mean is not None:
             return self.deep_mean
-        if isinstance(self.samples, np.ndarray):
+        if isinstance(self.samples, np.ndarray) and not self.has_alpha:
             mean = _channel_sums(self.samples) / (85 * self.samples.size)  # 255 for each pixel
             return (
                 (mean + _profile_shift(self.samples, self.profile)).clip(0, 1)
                 if self.profile
                 else mean
             )
-        if self.profile or self.has_alpha:
+        if self.has_alpha and not self.profile:
+            return _weighted_mean(
+                self._packed(rows) for rows in strip_rows(*self.size, COPIED_PIXELS)
+            )
+        if self.profile:
             return counts.mean_color(self.count_colors())
         histogram = np.array(self.stored.histogram(), np.int64).reshape(-1, 256)
         mean = histogram @ np.arange(256) / (255 * self.stored.width * self.stored.height)
@@ -114,6 +120,8 @@ class Picture:
         """A copy of these rows' pixels (rows, width), with the profile not applied."""
         shape = (rows.stop - rows.start, self.size[0])
         if isinstance(self.samples, np.ndarray):
+            if self.has_alpha:
+                return self.samples[rows].view(counts.PIXEL)[..., 0].copy()
             return counts.pack(self.samples[rows].reshape(-1, 3), counts.OPAQUE).reshape(shape)
         pixels = np.empty(shape, counts.PIXEL)
         image = self.samples
@@ -157,6 +165,21 @@ def _channel_sums(rgb: Bytes) -> Floats:
             rgb[top : top + ROWS_IN_16_BITS], 0, np.uint16
         )
     return sums
+
+
+def _weighted_mean(strips: Iterator[Ints]) -> Floats:
+    """Of packed pixels, by their alpha. Exact."""
+    sums, total = np.zeros(3, np.int64), 0
+    for pixels in strips:
+        for part in slices(pixels.size, COPIED_PIXELS):  # so that sums fit 32 bits
+            own = pixels.ravel()[part]
+            alpha = own >> 24
+            if weight := int(alpha.sum(dtype=np.uint32)):
+                total += weight
+                sums += [np.einsum("i,i", own >> shift & 0xFF, alpha) for shift in (0, 8, 16)]
+    if not total:
+        raise UnreadableImage("every pixel is transparent")
+    return sums / (255 * total)
 
 
 def _profile_shift(rgb: Bytes, profile: bytes) -> Floats:

@@ -15,7 +15,7 @@ from gmmcolor.images.source import Source
 from gmmcolor.inputs.dataset import Dataset
 from gmmcolor.model import Model
 from gmmcolor.models.density import Scores
-from gmmcolor.results.labeling import picture_shares
+from gmmcolor.results.labeling import looks_at_whole_images, picture_shares
 from gmmcolor.runtime.batches import Batch, image_batches
 from gmmcolor.runtime.pipeline import Images, each_image
 from gmmcolor.runtime.run import Run
@@ -29,8 +29,8 @@ OnRows = Callable[[Table], None]
 
 def assignments(run: Run, model: Model, parts: Iterable[Images | Batch]) -> Iterator[Table]:
     for part in parts:
-        if isinstance(part, Batch) and part.sources and model.surroundings:
-            part = Images.of(part.sources)  # a table of colors has no surroundings
+        if isinstance(part, Batch) and part.sources and looks_at_whole_images(model):
+            part = Images.of(part.sources)  # a table of colors will not do
         if isinstance(part, Batch):
             yield batch_rows(model, part)
         elif model.kind.per_pixel:  # only the shares need to leave the worker

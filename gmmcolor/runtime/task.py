@@ -48,7 +48,7 @@ class ImageTask(Generic[T]):
 
     def _one(self, source: Source, max_pixels: int) -> Outcome:
         recipe = self.recipe
-        as_array = self.prefers_array and not recipe.ignore and not recipe.white_balance
+        as_array = (self.prefers_array or bool(recipe.ignore)) and not recipe.white_balance
         try:
             with open_picture(source.origin, max_pixels, recipe.fast, as_array) as picture:
                 picture = prepared(picture, recipe)

@@ -70,7 +70,7 @@ def carry_on(
     model = replace(
         start, kind=kind, mixture=mixture, colors=colors, fit=summary, isolation=isolation
     )
-    model = _with_fair_boundaries(model, dataset, data, options)
+    model = replace(_with_fair_boundaries(model, dataset, data, options), names=start.names)
     note_fit(run, model, options)
     return model, data
 
@@ -122,7 +122,10 @@ def _with_fair_boundaries(
         return replace(model, boundaries=None)
     assert isinstance(model.mixture, Mixture)
     boundaries = fair_boundaries(model.mixture, data.points, options.min_sd or 0)
-    return replace(model, boundaries=boundaries)
+    if boundaries is None:
+        return replace(model, boundaries=None)
+    names, colors = model.kind.describe(boundaries)  # of the pixels that each cluster will get
+    return replace(model, boundaries=boundaries, names=names, colors=colors)
 
 
 def _refit(fitter: Fitter, start: Density, present: Bools, equal_weights: bool) -> Fitted:

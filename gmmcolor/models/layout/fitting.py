@@ -90,7 +90,10 @@ class LayoutFitter:
             problem = replace(problem, k=len(used))
             fit = self._run_em(problem, fit.parameters.select(used))
         mixture, summary = self._finish(problem, fit)
-        return mixture.select(np.argsort(-mixture.weights, kind="stable")), summary
+        # Of equal weights the darkest is first, since which one rounding favors varies by machine.
+        weights = mixture.weights.round(12)
+        order = np.lexsort((mixture.means.mean(axis=1), -weights))
+        return replace(mixture, weights=np.maximum(weights, 1e-12)).select(order), summary
 
     def refit(self, start: LayoutMixture) -> tuple[LayoutMixture, FitSummary]:
         problem = replace(self.problem, k=len(start.weights))

@@ -21,11 +21,9 @@ def with_shades(mixture: Mixture, classes: Ints, space: str) -> tuple[Mixture, I
     """One more component for each class, after all the others; and every component's class."""
     rng, priors = np.random.default_rng(0), np.bincount(classes, mixture.weights)
     means, covariances = [], []
-    for label, prior in enumerate(priors):
-        components = rng.choice(
-            len(classes), SAMPLES, p=(classes == label) * mixture.weights / prior
-        )
-        lit = to_srgb(mixture.draw(components, rng), space)
+    for label in range(len(priors)):
+        points, _ = mixture.select(np.flatnonzero(classes == label)).sample_in_groups(SAMPLES, rng)
+        lit = to_srgb(points, space)
         shaded = lit * rng.uniform(*LIGHT, (SAMPLES, 1)) + rng.normal(0, TINT, lit.shape)
         points = from_srgb(shaded.clip(0, 1), space)
         means.append(points.mean(axis=0))
