@@ -1,7 +1,7 @@
 """A decoded image, and the ways to get its true colors out of it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from gmmcolor.images.transforms import apply_profile, color_converter, convert_c
 STRIP_PIXELS = 1 << 20  # work goes by strips, so that a large image is never copied whole
 COPIED_PIXELS = 1 << 16  # out of Pillow at once, so that its three copies stay in the cache
 SORTED_PIXELS = 1 << 24  # at once, for a table of colors; merging tables costs more than sorting
+CONVERTED_SIDE = 400  # pixels, at least, that a profile is applied to for a thumbnail
 ROWS_IN_16_BITS = 257
 SHIFT_PIXELS = 1 << 17
 MID_GRAY = (128, 128, 128)
@@ -153,7 +154,13 @@ class Picture:
     def resized(self, width: int, height: int) -> Image.Image:
         """`upright()` at another size, without turning the full image."""
         size = (height, width) if self.orientation in (5, 6, 7, 8) else (width, height)
-        small = self.srgb().resize(size, Image.Resampling.BILINEAR, reducing_gap=3)
+        factor = min(self.size) // max(CONVERTED_SIDE, 3 * max(size))
+        if self.profile and factor > 1:  # close neighbors are alike, and may be averaged first
+            image = replace(self, samples=self.stored.reduce(factor)).srgb()
+            box = (0, 0, self.size[0] / factor, self.size[1] / factor)
+        else:
+            image, box = self.srgb(), None
+        small = image.resize(size, Image.Resampling.BILINEAR, box, reducing_gap=3)
         return turn_upright(small, self.orientation)
 
 

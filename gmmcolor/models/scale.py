@@ -11,6 +11,7 @@ from gmmcolor.em.points import Points
 from gmmcolor.settings import ModelOptions
 
 SAMPLE = 2000  # points, evenly spaced along the sorted ones
+SAMPLE_VALUES, LEAST_SAMPLE = 200_000, 500  # a wide table's is smaller
 BLOCK_VALUES = 1 << 15  # their temporaries stay in the cache
 TAIL = 0.02  # of the points, at each end, may be wild
 TABLE_FLOOR = 1e-3  # of a column's spread where its values are densest
@@ -28,7 +29,8 @@ class Scale:
     @classmethod
     def of(cls, points: Points) -> "Scale":
         """A column that is constant borrows the largest spread."""
-        sampled = slice(None, None, len(points) // SAMPLE + 1)
+        size = min(max(SAMPLE_VALUES // len(points.columns), LEAST_SAMPLE), SAMPLE)
+        sampled = slice(None, None, len(points) // size + 1)
         values, count = points.columns[:, sampled].copy(), points.weights[sampled].sum()
         values.sort(axis=1)
         blocks = slices(len(values), BLOCK_VALUES // values.shape[1])

@@ -1,12 +1,18 @@
 """Each pixel's class."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
 import numpy as np
 from PIL import Image
 
-from gmmcolor.arrays import Bytes, Floats
+from gmmcolor.arrays import Bytes, Floats, Ints
 from gmmcolor.color.counts import KEY_MASK, OPAQUE, PIXEL
-from gmmcolor.images.picture import Picture
+from gmmcolor.color.memo import ColorMemo
+from gmmcolor.images.picture import STRIP_PIXELS, Picture
 from gmmcolor.images.preparing import as_stored, packed_pixels, upright_shape
+from gmmcolor.images.transforms import convert_colors
 from gmmcolor.model import Model
 from gmmcolor.models.segmentation.priors import reconsidered
 from gmmcolor.settings import NO_CLASS, UNKNOWN
@@ -15,8 +21,12 @@ from gmmcolor.settings import NO_CLASS, UNKNOWN
 def label_pixels(model: Model, picture: Picture) -> Bytes:
     """Each pixel's cluster (H, W), upright. One that is mostly transparent has none."""
     labels = np.empty(upright_shape(picture), np.uint8)
-    for rows, rgba in picture.srgb_strips():
-        own = model.label_colors(rgba.view(PIXEL).ravel() & KEY_MASK).reshape(rgba.shape[:2])
+    label_colors: Callable[[Ints], Bytes] = model.label_colors
+    stored = picture
+    if picture.profile and labels.size >= STRIP_PIXELS:  # one lookup a pixel, and not two
+        label_colors, stored = _labeler(model, picture.profile), replace(picture, profile=None)
+    for rows, rgba in stored.srgb_strips():
+        own = label_colors(rgba.view(PIXEL).ravel() & KEY_MASK).reshape(rgba.shape[:2])
         if picture.has_alpha:
             own[rgba[..., 3] <= OPAQUE // 2] = NO_CLASS
         as_stored(labels, picture.orientation)[rows] = own
@@ -25,6 +35,17 @@ def label_pixels(model: Model, picture: Picture) -> Bytes:
         for rows, better in relabel(model.cues, packed_pixels(picture)):
             np.copyto(labels[rows], better, where=(labels[rows] < UNKNOWN) & (better != NO_CLASS))
     return labels
+
+
+@lru_cache(2)
+def _labeler(model: Model, profile: bytes) -> Callable[[Ints], Bytes]:
+    """As `model.label_colors`, for colors as they are stored under this profile."""
+
+    def labels_from_1(keys: Ints) -> Bytes:
+        return model.label_colors(convert_colors(profile, keys) & KEY_MASK) + 1
+
+    memo = ColorMemo(labels_from_1, np.uint8)
+    return lambda keys: memo(keys) - 1
 
 
 def looks_at_whole_images(model: Model) -> bool:
@@ -38,7 +59,8 @@ def count_labels(labels: Bytes) -> list[int]:
 
 def picture_shares(model: Model, picture: Picture) -> Floats:
     """Each cluster's share (K,) of the pixels that have one."""
-    if not looks_at_whole_images(model):
+    # In a table, pixels count by their opacity, and a profile converts each color once.
+    if (picture.has_alpha or picture.profile) and not looks_at_whole_images(model):
         return model.color_shares(picture.count_colors())
     counts = np.array(count_labels(label_pixels(model, picture))[: len(model.names)])
     return counts / max(counts.sum(), 1)

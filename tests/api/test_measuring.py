@@ -1,5 +1,6 @@
 """Areas, units, objects, unknown colors, white balance and surroundings, against drawn truth."""
 
+import io
 import json
 import pickle
 import re
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms
 from scipy import ndimage
 from skimage import measure
 
@@ -18,6 +19,7 @@ from gmmcolor.images.white_balance import balanced
 from gmmcolor.models.segmentation import surroundings
 from gmmcolor.runtime.task import ImageTask
 from gmmcolor.settings import Recipe
+from tests.odd_images import P3, rgb_profile
 
 COLORS = {
     "backdrop": (40, 70, 170),
@@ -447,3 +449,16 @@ def test_the_work_on_each_image_can_be_sent_elsewhere(model, save, monkeypatch):
     assert np.array_equal(Image.open("out/labels/a.png"), leaf())
     classes = {name: label for label, name in enumerate(COLORS)}
     assert gmmcolor.evaluate(model, path, masks="out/labels", classes=classes).accuracy == 1
+
+
+def test_a_large_photo_with_a_profile_is_labeled_by_its_true_colors(save):
+    stored = np.random.default_rng(0).integers(256, size=(1050, 1000, 3), dtype=np.uint8) & 0xF0
+    profile = rgb_profile(P3)
+    path = save("p3.png", stored, icc_profile=profile, compress_level=1)
+    source, srgb = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
+    shown = np.asarray(ImageCms.profileToProfile(Image.fromarray(stored), source, srgb, 1))
+    model = gmmcolor.fit(shown[:50], 5, features="pixels").model
+    own, true, unconverted = (gmmcolor.segment(model, x).labels[0] for x in (path, shown, stored))
+    assert (own == true).mean() > 0.995 > 0.97 > (unconverted == true).mean()
+    shares = [gmmcolor.assign(model, path)[0][f"share_{k}"] for k in range(5)]
+    assert shares == pytest.approx(np.bincount(own.ravel()) / own.size)

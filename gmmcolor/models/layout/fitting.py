@@ -21,6 +21,7 @@ STARTS = 4
 START_ROWS = 600  # starts are compared on about this many rows
 PATIENCE = 2  # `auto` stops after this many worse models in a row; each is costly
 FOLDS = 4
+HELD_OUT_ROWS, MOST_HELD_OUT_ROWS = 800, 2400  # for a component's quartiles, and in all
 
 
 class LayoutFitter:
@@ -171,7 +172,8 @@ def _outlier_bounds(problem: LayoutProblem, mixture: LayoutMixture) -> Floats:
 
 def _held_out_scores(problem: LayoutProblem, mixture: LayoutMixture) -> Iterator[Floats]:
     count = min(FOLDS, len(problem.rows))
-    step = count * (len(problem.rows) // (FOLDS * START_ROWS) + 1)  # a large set needs only a part
+    enough = min(problem.k * HELD_OUT_ROWS, MOST_HELD_OUT_ROWS)
+    step = count * (len(problem.rows) // enough + 1)
     folds = [slice(fold, None, step) for fold in range(count)]
     for fold, trained in zip(folds, problem.refitted_without(mixture, folds), strict=True):
         yield _in_data_units(problem, trained).evaluate(problem.rows[fold]).log_joint
