@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from gmmcolor.errors import UsageError
 
-VERSION = "0.2.0.dev0"
+VERSION = "0.2.0"
 
 PathName = str | os.PathLike[str]
 Names = str | Iterable[str] | None

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gmmcolor.arrays import Array, Bytes, Floats, Ints, slices
+from gmmcolor.arrays import Array, Bytes, Ints, slices
 
 PIXEL = np.dtype("<u4")
 COUNTS = np.dtype([("key", PIXEL), ("weight", "<i8")])
@@ -96,13 +96,6 @@ def cell_numbers(keys: Ints) -> Ints:
 def cell_keys() -> Ints:
     cells = np.arange(CELLS, dtype=PIXEL)
     return 17 * ((cells & 0xF) | (cells & 0xF0) << 4 | (cells & 0xF00) << 8)
-
-
-def mean_color(table: Array) -> Floats:
-    """Mean sRGB (3,), from 0 to 1."""
-    weights = table["weight"]
-    sums = [int(weights @ channel) for channel in unpack(table["key"]).T]
-    return np.array(sums) / (255 * int(weights.sum()))
 
 
 class Tally:

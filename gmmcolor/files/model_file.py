@@ -84,7 +84,7 @@ def read_model(
     what: str = "gmmcolor model",
 ) -> T:
     """What `restore` makes of a file of this format and newest version. A fault is one line."""
-    require(file.exists(), f"{file}: no such model file")
+    require(file.exists(), f"{file}: no such model file; the model comes before the inputs")
     try:
         with file.open("rb") as stream:
             text = b"" if file.stat().st_size > MAX_BYTES else stream.read(MAX_BYTES)

@@ -84,17 +84,11 @@ class Picture:
             return self.deep_mean
         if isinstance(self.samples, np.ndarray) and not self.has_alpha:
             mean = _channel_sums(self.samples) / (85 * self.samples.size)  # 255 for each pixel
-            return (
-                (mean + _profile_shift(self.samples, self.profile)).clip(0, 1)
-                if self.profile
-                else mean
-            )
-        if self.has_alpha and not self.profile:
-            return _weighted_mean(
-                self._packed(rows) for rows in strip_rows(*self.size, COPIED_PIXELS)
-            )
-        if self.profile:
-            return counts.mean_color(self.count_colors())
+            if self.profile:
+                return (mean + _profile_shift(self.samples, self.profile)).clip(0, 1)
+            return mean
+        if self.profile or self.has_alpha:
+            return _weighted_mean(rgba.view(counts.PIXEL) for _, rgba in self.srgb_strips())
         histogram = np.array(self.stored.histogram(), np.int64).reshape(-1, 256)
         mean = histogram @ np.arange(256) / (255 * self.stored.width * self.stored.height)
         return mean if len(mean) == 3 else mean.repeat(3)

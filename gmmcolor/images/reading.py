@@ -22,7 +22,7 @@ from gmmcolor.images.raster import Raster, develop
 from gmmcolor.images.source import Origin
 from gmmcolor.settings import DEFAULT_MAX_PIXELS
 
-READER_VERSION = 3  # raise it when any file's features would change; it keys the cache
+READER_VERSION = 4  # raise it when any file's features would change; it keys the cache
 HEAD_BYTES = 64
 READ_AT_ONCE = 100_000
 

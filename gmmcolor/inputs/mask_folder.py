@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections import defaultdict
-from dataclasses import dataclass
+import unicodedata
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
 from gmmcolor.arrays import Bytes
@@ -14,7 +15,7 @@ from gmmcolor.files.text import natural_order
 from gmmcolor.images.archives import SEPARATOR
 from gmmcolor.images.finding import Finder
 from gmmcolor.images.masks import MaskClasses, read_mask
-from gmmcolor.images.outlines import Outlines
+from gmmcolor.images.outlines import Outlines, Shape
 from gmmcolor.images.picture import Picture
 from gmmcolor.images.source import Source
 from gmmcolor.settings import MAX_K, NO_CLASS, require
@@ -58,7 +59,7 @@ class MaskFolder:
         self._masks: dict[Key, list[Mask]] = defaultdict(list)
         self._endings: dict[Key, list[Mask]] = defaultdict(list)
         self._owners: dict[int, str] = {}
-        self._outlines = _find_outlines(path)
+        self._outlines = _spelled_alike(_find_outlines(path))
         for name, outlines in self._outlines:
             self._masks[key := _key(name)].append(outlines)
             for start in range(1, len(key)):  # COCO names folders that an INPUT may begin inside
@@ -131,6 +132,19 @@ def _find_outlines(path: str) -> list[tuple[str, Outlines]]:
     return found
 
 
+def _spelled_alike(found: list[tuple[str, Outlines]]) -> list[tuple[str, Outlines]]:
+    """Labels are typed, so `Lesion` is `lesion`. The commonest spelling stands."""
+    counts = Counter(shape.name for _, own in found for shape in own.shapes if shape.name)
+    usual = {name.casefold(): name for name, _ in reversed(counts.most_common())}
+    if len(usual) == len(counts):
+        return found
+
+    def respelled(shape: Shape) -> Shape:
+        return replace(shape, name=shape.name and usual[shape.name.casefold()])
+
+    return [(path, replace(own, shapes=tuple(map(respelled, own.shapes)))) for path, own in found]
+
+
 def _require_size(path: str, size: tuple[int, ...], source: Source, own: tuple[int, int]) -> None:
     if size != own:
         sizes = [f"{width} x {height}" for width, height in (size, own)]
@@ -146,4 +160,4 @@ def _file(mask: Mask) -> str:
 
 
 def _key(path: str) -> Key:
-    return PurePath(os.path.splitext(path)[0].casefold()).parts
+    return PurePath(unicodedata.normalize("NFC", os.path.splitext(path)[0]).casefold()).parts

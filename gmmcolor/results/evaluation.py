@@ -48,7 +48,7 @@ class Evaluation(Result):
 
 def score_examples(model: Model, examples: Examples) -> Evaluation:
     counts = {name: examples.predictions(model, name, ALL_FOLDS) for name in examples.images}
-    return _scores(model, counts, "")
+    return _scores(model, counts)
 
 
 def score_masks(run: Run, model: Model, masked: MaskedImages) -> Evaluation:
@@ -61,7 +61,10 @@ def score_masks(run: Run, model: Model, masked: MaskedImages) -> Evaluation:
     counts = dict(zip(masked.names, total, strict=True))
     if masked.reader.classes.from_files:
         counts = {name: row for name, row in counts.items() if row.any()}
-    return _scores(model, counts, "; name the masks' values with --class, as in training")
+    elif model.is_classifier and not counts.keys() <= set(model.names):
+        known = ", ".join(model.names)
+        raise GmmcolorError(f"the masks' classes are not the model's ({known}); {masked.advice()}")
+    return _scores(model, counts)
 
 
 def _confusion(model: Model, classes: int, picture: Picture, truth: Bytes) -> Floats:
@@ -74,14 +77,14 @@ def _confusion(model: Model, classes: int, picture: Picture, truth: Bytes) -> Fl
     return total
 
 
-def _scores(model: Model, counts: Mapping[str, Floats], advice: str) -> Evaluation:
+def _scores(model: Model, counts: Mapping[str, Floats]) -> Evaluation:
     """`counts` has each label's row of the confusion matrix, with the unknown last."""
     names = list(model.names)
     labels = list(model.names if model.is_classifier else counts)
     confusion = np.zeros((len(labels), len(names) + 1))
     for name, row in counts.items():
         if name not in labels:
-            raise GmmcolorError(f"the model has no class {name}, only {', '.join(names)}{advice}")
+            raise GmmcolorError(f"the model has no class {name}, only {', '.join(names)}")
         confusion[labels.index(name)] = row
     if confusion[:, -1].any():
         names.append("unknown")

@@ -68,7 +68,8 @@ def overlay(photo: Image.Image, labels: Bytes, legend: Legend, card: Bools | Non
     result = Image.composite(paint.convert("RGB"), photo.convert("RGB"), Image.fromarray(alpha))
     result.info.clear()
     if result.width >= LEGEND_FROM_WIDTH:
-        _draw_legend(result, entries)
+        hides_card = card is not None and card[: result.height // 2, : result.width // 4].any()
+        _draw_legend(result, entries, result.width // 2 if hides_card else 0)
     return result
 
 
@@ -98,11 +99,13 @@ def _outlines(labels: Bytes) -> Bools:
     return outlines
 
 
-def _draw_legend(image: Image.Image, entries: Sequence[tuple[str, str]]) -> None:
+def _draw_legend(image: Image.Image, entries: Sequence[tuple[str, str]], left: int) -> None:
     size = max(min(image.size) // 36, LEAST_TEXT)
     draw, font = ImageDraw.Draw(image), ImageFont.load_default(size)
     for row, (name, color) in enumerate(entries[: image.height // (3 * size)]):
         top, text = round(row * 1.5 * size), printable(name)
-        draw.rectangle((0, top, 2 * size + draw.textlength(text, font), top + 1.5 * size), "black")
-        draw.rectangle((size / 4, top + size / 4, size * 1.25, top + size * 1.25), color)
-        draw.text((1.6 * size, top + 0.75 * size), text, "white", font, anchor="lm")
+        right = left + 2 * size + draw.textlength(text, font)
+        draw.rectangle((left, top, right, top + 1.5 * size), "black")
+        swatch = (left + size / 4, top + size / 4, left + size * 1.25, top + size * 1.25)
+        draw.rectangle(swatch, color)
+        draw.text((left + 1.6 * size, top + 0.75 * size), text, "white", font, anchor="lm")

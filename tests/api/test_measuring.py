@@ -17,6 +17,7 @@ import gmmcolor
 from gmmcolor.images.picture import Picture
 from gmmcolor.images.white_balance import balanced
 from gmmcolor.models.segmentation import surroundings
+from gmmcolor.models.segmentation.surroundings import Surroundings, cue_table, feature_count
 from gmmcolor.runtime.task import ImageTask
 from gmmcolor.settings import Recipe
 from tests.odd_images import P3, rgb_profile
@@ -462,3 +463,31 @@ def test_a_large_photo_with_a_profile_is_labeled_by_its_true_colors(save):
     assert (own == true).mean() > 0.995 > 0.97 > (unconverted == true).mean()
     shares = [gmmcolor.assign(model, path)[0][f"share_{k}"] for k in range(5)]
     assert shares == pytest.approx(np.bincount(own.ravel()) / own.size)
+
+
+@pytest.mark.parametrize(
+    ("boxes", "is_card"),
+    [
+        ([(10, 10, 40, 40), (80, 80, 20, 20)], True),
+        ([(10, 10, 22, 22), (80, 80, 20, 20)], False),  # just the largest seed
+        ([(10, 10, 3, 100)], False),  # a line
+        ([(10, 10, 12, 60), (10, 10, 60, 12)], False),  # a clump
+    ],
+)
+def test_only_what_looks_like_a_card_sets_the_scale(boxes, is_card):
+    image = np.full((120, 120, 3), 230, np.uint8)
+    for top, left, height, width in boxes:
+        image[top : top + height, left : left + width] = 20
+    model = gmmcolor.fit(image, 2, features="pixels").model
+    areas = gmmcolor.segment(model, image, reference="1=4cm2").areas
+    assert areas["area_mm2"][1] == (pytest.approx(500) if is_card else None)
+
+
+def test_surroundings_cannot_overrule_a_sure_color():
+    cues = cue_table(lambda rgb: np.array([rgb[:, 2] < 200, rgb[:, 2] >= 200], float))
+    weights = np.zeros((2, feature_count(2)))
+    weights[0] = 1  # all the surroundings speak for class 0
+    pixels = np.full((40, 40), 0xFF202020, np.uint32)
+    pixels[5:9, 5:9] = 0xFFFF2020
+    ((_, labels),) = Surroundings(weights).label(cues, pixels)
+    assert np.array_equal(labels, pixels == 0xFFFF2020)

@@ -83,4 +83,5 @@ def test_a_digest_keeps_the_weight_and_the_mean(photos):
     table = counts.tabulate(counts.pack(photos[0].reshape(-1, 3)), np.ones(512 * 512, np.int64))
     small = digest(table)
     assert small["weight"].sum() == 512 * 512
-    assert np.allclose(counts.mean_color(small) * 255, photos[0].mean(axis=(0, 1)), atol=0.5)
+    mean = np.average(counts.unpack(small["key"]), axis=0, weights=small["weight"])
+    assert np.allclose(mean, photos[0].mean(axis=(0, 1)), atol=0.5)

@@ -134,3 +134,10 @@ def test_picked_colors(text):
 def test_a_bad_pick_is_named():
     with pytest.raises(gmmcolor.GmmcolorError, match="line 4: '300,1,1' is not r,g,b"):
         gmmcolor.train(write("picks.txt", "#leaf\n50,140,50\n#rust\n300,1,1\n"))
+
+
+def test_names_match_as_people_see_them(save):
+    photo = save("caf\u00e9.png", PHOTO)
+    labelme(("rust", "polygon", LEAF), ("rust", "polygon", RUST), ("Rust", "polygon", RUST))
+    Path("m/a.json").rename("m/cafe\u0301.json")  # as macOS may spell it
+    assert gmmcolor.train(photo, 1, masks="m").model.names == ("background", "rust")

@@ -18,6 +18,8 @@ NECK_PIXELS = 0.3
 SPECK_SHARE = 0.03  # of a part's area: a smaller hole is a highlight, and no gap between objects
 ROUND = 1.1  # axes more alike than this give an object no direction
 LEAST_REFERENCE = 100  # pixels; with fewer, the outline alone makes the scale 10% off
+STANDS_OUT = 1.5  # times the next region of its class; else it may be just the largest seed
+SOLID, LONGEST = 0.8, 25  # a reference's least fill, and its most length over width
 RIM = 3  # pixels of a reference's blurred edge that may have gone to a third class
 SMALL = 64  # pixels in a box; noise makes thousands of such objects, of a few shapes
 _ANGLES = np.radians(np.arange(0, 180, 1.0))
@@ -45,11 +47,11 @@ def drop_small_objects(objects: Ints, min_area: int) -> Ints:
 
 
 def reference_object(labels: Bytes, label: int) -> Bools | None:
-    """A class's largest, with holes and rim. None if it is a speck, or the image's edge cuts it."""
+    """A class's largest, with holes and rim. None if it is no card, or the image's edge cuts it."""
     mask = labels == label
     objects = find_objects(mask, split=False)
     sizes = np.bincount(objects[mask], minlength=1)
-    if sizes.max() < LEAST_REFERENCE:
+    if sizes.max() < LEAST_REFERENCE or (sizes * STANDS_OUT > sizes.max()).sum() > 1:
         return None
     number = int(sizes.argmax())
     box = ndimage.find_objects(objects, number)[-1]
@@ -59,12 +61,24 @@ def reference_object(labels: Bytes, label: int) -> Bools | None:
         return None
     box = tuple(slice(max(part.start - 2 * RIM, 0), part.stop + 2 * RIM) for part in box)
     card = ndimage.binary_fill_holes(objects[box] == number)
+    if not _is_solid(card):
+        return None
     distance = ndimage.distance_transform_cdt(~card)
     backdrop = np.bincount(labels[box][(distance > 0) & (distance <= 4 * RIM)]).argmax()
     rim = (distance <= RIM) & (labels[box] != backdrop)
     result = np.zeros_like(mask)
     result[box] = ndimage.binary_fill_holes(ndimage.binary_propagation(card, CORNERS_TOO, rim))
     return result
+
+
+def _is_solid(mask: Bools) -> bool:
+    """Like a card or a coin, and unlike a line or a clump of seeds.
+
+    Its area is compared with that of the ellipse of its second moments: 1 for a disk, 0.95 for a
+    rectangle, 0.83 for a triangle.
+    """
+    least, most = np.sqrt(np.linalg.eigvalsh(np.cov(np.nonzero(mask))) + 1 / 12)
+    return bool(most < LONGEST * least and mask.sum() > SOLID * 4 * np.pi * least * most)
 
 
 def boxes(objects: Ints) -> Ints:

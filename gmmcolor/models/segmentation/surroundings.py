@@ -26,6 +26,9 @@ STRIDE = 4  # between the pixels that the other levels see
 MARGIN = 32  # rows beyond a band that its fine levels see
 BAND_ROWS, BAND_PIXELS = 320, 1 << 20  # at least
 DOUBT = 1e-3  # added to a probability before its logarithm is taken
+# No surroundings give a pixel a class that its color all but rules out. They were learned in a few
+# places, and would erase a small card or ball that lies somewhere else.
+RULED_OUT = 1e-9
 SHADES = 64  # a channel; cues are tabulated for this many
 STRIP_PIXELS = 1 << 18
 RIDGE = 1e-5  # on whitened features
@@ -89,7 +92,9 @@ class Surroundings:
         return cls(best.x.reshape(classes, -1) @ whitener)
 
     def predict(self, features: Floats) -> Ints:
-        return best_rows(self.weights @ features)
+        count = len(self.weights)
+        is_possible = features[count : 2 * count] >= RULED_OUT
+        return best_rows(np.where(is_possible, self.weights @ features, -np.inf))
 
     def label(self, table: Floats, pixels: Ints) -> Iterator[tuple[slice, Bytes]]:
         """Some rows of packed pixels (H, W), and their classes."""
@@ -98,6 +103,7 @@ class Surroundings:
             self.weights.astype(np.float32), len(table) * np.arange(-LEVELS, 0), axis=1
         )
         by_color = own @ _own_features(table)
+        by_color[table[:-3] < RULED_OUT] = -np.inf
         coarse = _weighed(levels[FINE_LEVELS:], _coarse_levels(table, pixels))
         for band in slices(height, max(BAND_ROWS, BAND_PIXELS // width // MARGIN * MARGIN)):
             top = max(band.start - MARGIN, 0)
