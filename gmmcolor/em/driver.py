@@ -84,14 +84,19 @@ def score_once(problem: Problem[P], fit: Fit[P]) -> Fit[P]:
 
 
 def race(
-    problem: Problem[P], starts: Sequence[P], tol: float, max_iter: int, to_beat: float = -math.inf
+    problem: Problem[P],
+    starts: Sequence[P],
+    tol: float,
+    max_iter: int,
+    to_beat: float = -math.inf,
+    catch_up: int = CATCH_UP_STEPS,
 ) -> list[Fit[P]]:
     """Run EM from each start. One that is too far behind the best, or `to_beat`, stops early."""
 
     def least_gain(score: float) -> float:
         nonlocal to_beat
         to_beat = max(to_beat, score)
-        return max(tol, (to_beat - score) / CATCH_UP_STEPS)
+        return max(tol, (to_beat - score) / catch_up)
 
     return run_em_together(problem, [Fit.at(start) for start in starts], least_gain, max_iter)
 

@@ -8,7 +8,7 @@ import numpy as np
 from gmmcolor.arrays import Array, Floats, Ints, slices
 
 BLOCK = 16384
-ENOUGH_FOR_SPREAD = 500_000  # points
+ENOUGH_FOR_SPREAD = 4_000_000  # points
 
 
 @dataclass(frozen=True)

@@ -47,16 +47,17 @@ class MixtureFitter:
         self.options, self.assumptions, self.distinct = options, assumptions, len(points)
         self.tol = TOL if options.tol is None else options.tol
         likeliest = assumptions.goal is Goal.DENSITY or not options.prior
-        self.search = Search(
-            self.tol * (SCREENING_SLACK if likeliest else CLUSTERING_SLACK), likeliest
-        )
+        slack = SCREENING_SLACK if likeliest else CLUSTERING_SLACK
+        is_large = len(points) > 2 * SKETCH_SIZE
+        is_patient = is_large and not assumptions.other_classes  # a table's classes gain nothing
+        self.search = Search(self.tol * slack, likeliest, is_patient)
         self.scale = scale = assumptions.scale or Scale.of(points)
         unit = scale.floor(options, shape == "spherical")
         spread = np.full(dimensions, scale.spread.max()) if assumptions.same_units else scale.spread
         lift = Lift(dimensions, diagonal=shape not in ("full", "tied"))
         sample = Sample(points, scale.center, unit, np.maximum(spread / unit, 1), lift)
         is_coarse = np.abs(scale.values - scale.center[:, None]).max(axis=1) < SINGLE_REACH * unit
-        if len(points) > 2 * SKETCH_SIZE and self.tol >= TOL and is_coarse.all():
+        if is_large and self.tol >= TOL and is_coarse.all():
             sample = replace(sample, precision=np.float32)
         others = None
         if assumptions.other_classes:

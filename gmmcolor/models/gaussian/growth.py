@@ -91,7 +91,7 @@ class Growth:
             fresh = problem.around(starts[-1])
             if problem.prior.is_far_broader_than(fresh.prior):
                 problem = fresh
-        return self.scored(problem, self._search.race(problem, starts)[0])
+        return self.scored(problem, self._search.race(problem, starts))
 
     def scored(self, problem: MixtureProblem, fit: Fit[Floats]) -> CandidateFit:
         on_sample = fit
