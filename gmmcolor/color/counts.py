@@ -47,13 +47,18 @@ def distinct_keys(keys: Ints) -> Ints:
 
 
 def count_pixels(pixels: Ints) -> Array:
-    """The table for packed pixels (N,), which it sorts in place. Transparent ones are left out."""
+    """The table for packed pixels (N,), which it overwrites. Transparent ones are left out."""
     pixels.sort()
     visible = pixels[pixels.searchsorted(PIXEL.type(KEY_MASK + 1)) :]
     if len(visible) and visible[0] >> 24 != visible[-1] >> 24:
-        visible = np.sort(visible << 8 | visible >> 24)  # by color, then alpha
-        starts = _run_starts(visible >> 8)
-        return _table(visible[starts] >> 8, np.add.reduceat(visible & 0xFF, starts, dtype=np.int64))
+        alphas = (visible >> 24).astype(np.uint8)
+        visible <<= 8
+        visible |= alphas
+        visible.sort()  # by color, then alpha
+        np.copyto(alphas, visible, "unsafe")
+        visible >>= 8
+        starts = _run_starts(visible)
+        return _table(visible[starts], np.add.reduceat(alphas, starts, dtype=np.int64))
     starts = _run_starts(visible)
     table = np.empty(len(starts), COUNTS)
     np.bitwise_and(visible[starts], KEY_MASK, out=table["key"])

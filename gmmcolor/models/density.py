@@ -87,7 +87,7 @@ class Density:
 
     def sample(self, count: int, seed: int | None = 0) -> tuple[Floats, Ints]:
         """Random points, and the component that each came from."""
-        rng = np.random.default_rng(seed)
+        rng = np.random.Generator(np.random.SFC64(seed))  # NumPy's quickest
         width = self.sample_in_groups(0, rng)[0].shape[1]
         points, components = np.empty((count, width)), np.empty(count, np.intp)
         for block in slices(count, SHUFFLED_AT_ONCE):
