@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gmmcolor.arrays import Array, Bytes, Ints, slices
+from gmmcolor.arrays import Array, Bools, Bytes, Ints, slices
 
 PIXEL = np.dtype("<u4")
 COUNTS = np.dtype([("key", PIXEL), ("weight", "<i8")])
@@ -30,6 +30,10 @@ def pack(rgb: Bytes, alpha: int = 0) -> Ints:
     if alpha:
         pixels |= alpha << 24
     return pixels
+
+
+def mostly_opaque(pixels: Ints) -> Bools:
+    return pixels >= (OPAQUE // 2 + 1) << 24
 
 
 def unpack(keys: Ints) -> Bytes:

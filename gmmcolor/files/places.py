@@ -48,7 +48,7 @@ class Places:
                 self._passed_links[folder, os.path.realpath(path)] = path
 
     def reconsider(self, source: str, place: Place) -> Place:
-        """For a place that was free when it was claimed, and is no longer."""
+        """Where a photo goes if another run takes the place that it has claimed."""
         self._claimed.remove(_key(place.path))
         return self._try(source, place.path) or self.claim(source, place.path.parent)
 

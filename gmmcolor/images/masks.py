@@ -115,6 +115,12 @@ def _labels(path: str, shown: Bytes, raster: Raster, classes: MaskClasses) -> By
     return labels
 
 
+def flat_values(plane: Array) -> Array:
+    """Of the pixels that equal their neighbors below and to the right."""
+    corner = plane[:-1, :-1]
+    return corner[(corner == plane[1:, :-1]) & (corner == plane[:-1, 1:])]
+
+
 def _has_codes(used: set[int]) -> bool:
     return not used.isdisjoint(CODES)
 
@@ -123,9 +129,7 @@ def _is_crisp(stored: Array, used: set[int]) -> bool:
     """Whether its levels are numbers. Those of soft edges and JPEG's ringing form no patches."""
     if max(used - {255}, default=0) < CODES.stop:
         return True
-    corner = stored[:-1, :-1]
-    flat = corner[(corner == stored[1:, :-1]) & (corner == stored[:-1, 1:])]
-    totals = np.bincount(stored.ravel())
+    flat, totals = flat_values(stored), np.bincount(stored.ravel())
     shares = np.bincount(flat, minlength=len(totals))[totals > 0] / totals[totals > 0]
     return bool(np.median(shares) > FLAT)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gmmcolor.color.counts import count_pixels, merge, unpack
-from gmmcolor.images.masks import CLOSE
+from gmmcolor.images.masks import CLOSE, flat_values
 from gmmcolor.images.preparing import packed_pixels
 from gmmcolor.images.profiles import ColorTags
 from gmmcolor.images.raster import develop
@@ -19,9 +19,7 @@ def painted_colors(paths: list[str], max_pixels: int) -> list[str]:
         with open_raster(path, max_pixels) as raster:
             raster.tags = ColorTags()
             pixels = packed_pixels(develop(raster))
-        corner = pixels[:-1, :-1]
-        is_flat = (corner == pixels[1:, :-1]) & (corner == pixels[:-1, 1:])
-        tables.append(count_pixels(corner[is_flat]))
+        tables.append(count_pixels(flat_values(pixels)))
     table = merge(tables)
     colors = unpack(table["key"][np.argsort(-table["weight"], kind="stable")]).astype(int)
     found: list[str] = []

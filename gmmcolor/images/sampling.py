@@ -15,7 +15,7 @@ from gmmcolor.images.picture import STRIP_PIXELS, Picture
 LINES = 96  # rows, and columns; a share is then right to a hundredth or two
 CENTER_SD = 0.15  # of the width and height; tuned on cars and products
 LEAST_VISIBLE = 200  # samples; with fewer, the subject is too thin to be sampled
-GOLDEN = (5**0.5 - 1) / 2
+GOLDEN = (5**0.5 - 1) / 2  # steps of this share never fall in line with an image's rows
 
 RIM_PLACES = np.linspace(0.02, 0.98, 10)
 PLAIN_RIM = 0.6  # the share of it that a backdrop covers; a subject may run off one side

@@ -12,6 +12,10 @@ def confusion_matrix(
     return np.bincount(cells, weights, rows * columns).reshape(rows, columns).astype(np.float64)
 
 
+def accuracy(confusion: Floats) -> float:
+    return float(np.trace(confusion) / confusion.sum())
+
+
 def mean_iou(confusion: Floats) -> float:
     """Over the classes that the truth holds."""
     scores = (own["iou"] or 0 for own in class_scores(confusion) if own["recall"] is not None)

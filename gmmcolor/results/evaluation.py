@@ -14,7 +14,7 @@ from gmmcolor.images.picture import Picture, strip_rows
 from gmmcolor.inputs.examples import ALL_FOLDS, Examples
 from gmmcolor.inputs.masked import MaskedImages
 from gmmcolor.model import Model
-from gmmcolor.models.metrics import adjusted_rand_index, class_scores, confusion_matrix
+from gmmcolor.models.metrics import accuracy, adjusted_rand_index, class_scores, confusion_matrix
 from gmmcolor.results.labeling import label_pixels
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import NO_CLASS
@@ -92,7 +92,7 @@ def _scores(model: Model, counts: Mapping[str, Floats]) -> Evaluation:
     whole = (confusion == np.rint(confusion)).all()  # not so with half-transparent pixels
     result = Evaluation(labels, names, (confusion.astype(int) if whole else confusion).tolist())
     if model.is_classifier:
-        result.accuracy = float(np.trace(confusion) / confusion.sum())
+        result.accuracy = accuracy(confusion)
         result.classes = dict(zip(labels, class_scores(confusion), strict=True))
     else:
         result.adjusted_rand_index = adjusted_rand_index(confusion)

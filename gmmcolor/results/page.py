@@ -11,6 +11,7 @@ from gmmcolor.files.table import Table
 from gmmcolor.inputs.arguments import Arguments
 from gmmcolor.model import Model
 from gmmcolor.models.layout.mixture import LayoutMixture
+from gmmcolor.models.metrics import accuracy, confusion_matrix
 from gmmcolor.results.describe import cluster_table
 from gmmcolor.results.gallery import Gallery, short_name
 from gmmcolor.runtime.run import Run
@@ -72,15 +73,15 @@ def _confusions(
     known = truth >= 0
     if not known.any():
         return None
-    counts = np.zeros((len(numbers), len(numbers)), int)
-    np.add.at(counts, (truth[known], rows["cluster"][known]), 1)
+    confusion = confusion_matrix(truth[known], rows["cluster"][known], len(numbers), len(numbers))
+    counts = confusion.astype(int)
     wrong = counts * (1 - np.eye(len(counts), dtype=int))
     commonest = np.argsort(-wrong.ravel(), kind="stable")[: min(np.count_nonzero(wrong), MISTAKES)]
     mistakes = []
     for label, taken in zip(*np.unravel_index(commonest, wrong.shape), strict=True):
         own = np.flatnonzero((truth == label) & (rows["cluster"] == taken))
         mistakes.append((model.names[label], model.names[taken], gallery.excerpt(own, PER_MISTAKE)))
-    return Confusions(counts.tolist(), np.trace(counts) / counts.sum(), mistakes)
+    return Confusions(counts.tolist(), accuracy(confusion), mistakes)
 
 
 def _cloud(model: Model, points: Points) -> Cloud:

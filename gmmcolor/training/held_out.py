@@ -1,12 +1,10 @@
 """Try a classifier on examples that it has not seen."""
 
-import numpy as np
-
 from gmmcolor.arrays import Floats
 from gmmcolor.inputs.examples import ColorExamples
 from gmmcolor.inputs.labeled import Labeled
 from gmmcolor.model import Model
-from gmmcolor.models.metrics import class_scores
+from gmmcolor.models.metrics import accuracy, class_scores
 from gmmcolor.runtime.run import Run
 from gmmcolor.training.classifier import Trainer
 from gmmcolor.training.surroundings import MOST_CLASSES, learn_surroundings, try_surroundings
@@ -39,10 +37,6 @@ def check_on_held_out(
             run.note(f"using color alone, since surroundings gain too little; {tally}")
     run.note(_verdict(model, labeled, confusion))
     return model, accuracy(confusion)
-
-
-def accuracy(confusion: Floats) -> float:
-    return float(np.trace(confusion) / confusion.sum())
 
 
 def _verdict(model: Model, labeled: Labeled, confusion: Floats) -> str:

@@ -13,11 +13,12 @@ from gmmcolor.inputs.labeled import (
 from gmmcolor.inputs.reading import Inputs
 from gmmcolor.kinds.base import Kind
 from gmmcolor.model import Model
+from gmmcolor.models.metrics import accuracy
 from gmmcolor.models.segmentation.strangers import Bound
 from gmmcolor.runtime.run import Run
 from gmmcolor.settings import ClusterCounts, ModelOptions, PathName, require
 from gmmcolor.training.classifier import Trainer, check_classes
-from gmmcolor.training.held_out import LEAST_COVERAGE, accuracy, check_on_held_out
+from gmmcolor.training.held_out import LEAST_COVERAGE, check_on_held_out
 from gmmcolor.training.notes import note_fit
 
 AUTO_COMPONENTS = range(1, 13)  # for each class

@@ -6,8 +6,10 @@ from functools import partial
 import numpy as np
 
 from gmmcolor.arrays import Bytes, Floats, Ints
+from gmmcolor.color.counts import mostly_opaque
 from gmmcolor.images.picture import Picture
 from gmmcolor.images.preparing import packed_pixels
+from gmmcolor.images.sampling import GOLDEN
 from gmmcolor.images.source import Source
 from gmmcolor.inputs.examples import ALL_FOLDS, FOLDS
 from gmmcolor.inputs.masked import MaskedImages
@@ -20,7 +22,6 @@ MOST_CLASSES = 24  # time and memory grow with their square
 MOST_IMAGES = 25  # of each fold
 SAMPLED_PIXELS = 120_000
 LEAST_GAIN = 0.002  # in an image's mean IoU; less is not worth the slower labeling
-GOLDEN = (5**0.5 - 1) / 2  # steps of this share never fall in line with an image's rows
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def _spread(items: list[Source]) -> list[Source]:
 def _sample(model: Model, numbers: list[int], each: int, picture: Picture, mask: Bytes) -> Sample:
     """Up to `each` pixels of each class. `numbers` are the classes' labels in the mask."""
     pixels = packed_pixels(picture)
-    visible = pixels >= 1 << 31
+    visible = mostly_opaque(pixels)
     places, labels, weights = [], [], []
     for label, number in enumerate(numbers):
         own = np.flatnonzero((mask == number) & visible)

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gmmcolor.arrays import Bytes, Floats, Ints, slices
+from gmmcolor.color.counts import mostly_opaque
 from gmmcolor.em.moments import best_rows
 from gmmcolor.models.segmentation.surroundings import STRIP_PIXELS, color_cells
 from gmmcolor.settings import NO_CLASS
@@ -27,7 +28,7 @@ def reconsidered(cues: Floats, pixels: Ints) -> Iterator[tuple[slice, Bytes]]:
     """
     step = max(round((pixels.size / SAMPLED_PIXELS) ** 0.5), 1)
     sample = pixels[::step, ::step]
-    cells, counts = np.unique(color_cells(sample[sample >= 1 << 31]), return_counts=True)
+    cells, counts = np.unique(color_cells(sample[mostly_opaque(sample)]), return_counts=True)
     chances = cues[:-3]
     priors = image_priors(chances[:, cells], counts / counts.sum())
     before, after = best_rows(chances), best_rows(chances * priors[:, None].astype(np.float32))

@@ -16,8 +16,8 @@ from itertools import chain, islice
 import numpy as np
 from PIL import Image
 
-from gmmcolor.arrays import Bools, Bytes, Floats, Ints, slices
-from gmmcolor.color.counts import PIXEL, unpack
+from gmmcolor.arrays import Bytes, Floats, Ints, slices
+from gmmcolor.color.counts import PIXEL, mostly_opaque, unpack
 from gmmcolor.em.moments import best_rows
 
 LEVELS = 8  # with cells of 2 to 256 pixels
@@ -166,7 +166,7 @@ def _pyramid(table: Floats, pixels: Ints) -> Iterator[Floats]:
     strips = []
     for rows in slices(height, 2 * max(STRIP_PIXELS // width // 2, 1)):
         cues = table.take(color_cells(pixels[rows]), axis=1)
-        visible: Bools = pixels[rows] >= 1 << 31
+        visible = mostly_opaque(pixels[rows])
         if not visible.all():
             cues *= visible
         strips.append(_halved(cues))
